@@ -1,0 +1,1 @@
+"""Spikescape: a workbench for the spiked matrix-tensor model."""

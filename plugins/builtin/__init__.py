@@ -1,0 +1,1 @@
+"""The built-in solvers. Each imports its mathematics only when a run starts."""

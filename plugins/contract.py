@@ -1,0 +1,112 @@
+"""What a solver declares, what it is given, and what it returns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from spikescape.plugins.parameters import Parameter, ParameterError, Params, Reciprocal
+from spikescape.plugins.plots import Plot
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Scalar = float | int | bool | str | None
+Arrays = Mapping[str, "NDArray[Any]"]
+
+
+@dataclass(frozen=True)
+class Output:
+    summary: Mapping[str, Scalar]  # None where a value does not exist; never NaN
+    arrays: Arrays = field(default_factory=dict)
+    plots: Sequence[Plot] = ()
+
+
+class SolverError(Exception):
+    """A run could not give a right answer. The message says why; `partial` is what still holds."""
+
+    def __init__(self, message: str, partial: Output | None = None) -> None:
+        super().__init__(message)
+        self.partial = partial
+
+
+class Context:
+    """A solver's line to whoever runs it. This base class listens to nothing.
+
+    Curves and checkpoints are passed as functions, which are called only when one is due, so a
+    solver may offer them at every step.
+    """
+
+    def report(
+        self,
+        fraction: float | None,
+        message: str = "",
+        partial: Callable[[], Output] | None = None,
+    ) -> None:
+        """Say how much of the work is done, from 0 to 1, or None if that is unknown."""
+
+    def save_checkpoint(self, state: Callable[[], Arrays], *, final: bool = False) -> None:
+        """Offer the state to resume from. `final` marks the last offer of a run."""
+
+    def load_checkpoint(self) -> Arrays | None:
+        """The last state saved by a run that differs from this one at most in `extends`."""
+        return None
+
+
+@dataclass(frozen=True)
+class Solver:
+    name: str
+    version: str  # change it whenever results change: it is part of their address
+    description: str
+    parameters: Sequence[Parameter]
+    solve: Callable[[Params, Context], Output]
+    key_results: Sequence[str] = ()  # the summary keys that deserve a column
+    check: Callable[[Params], None] | None = None  # raises ParameterError on a bad combination
+    extends: Sequence[str] = ()  # parameters that checkpoints do not depend on
+
+    def parameter(self, name: str) -> Parameter:
+        known = {parameter.name: parameter for parameter in self.parameters}
+        if name not in known:
+            raise ParameterError(name, f"{self.name} has no such parameter; {suggest(name, known)}")
+        return known[name]
+
+    def resolve(self, given: Params) -> dict[str, Any]:
+        """Validate, and fill in defaults. The result is valid input, and holds no None."""
+        declared = {name: self.parameter(name) for name in given}
+        values = {k: declared[k].parse(v) for k, v in given.items() if v is not None}
+        replaced = set()
+        for name in values:
+            if isinstance(alias := declared[name], Reciprocal):
+                if alias.of in values:
+                    raise ParameterError(name, f"give either {name} or {alias.of}, not both")
+                replaced.add(alias.of)
+        resolved = {
+            p.name: values[p.name] if p.name in values else p.parse(p.default)
+            for p in self.parameters
+            if p.name in values or (p.default is not None and p.name not in replaced)
+        }
+        if self.check is not None:
+            self.check(self.arguments(resolved))
+        return resolved
+
+    def arguments(self, resolved: Params) -> dict[str, Any]:
+        """What `solve` is given: every parameter, None if unset, with reciprocals folded in."""
+        aliases = [p for p in self.parameters if isinstance(p, Reciprocal)]
+        arguments = {
+            p.name: resolved.get(p.name) for p in self.parameters if not isinstance(p, Reciprocal)
+        }
+        for alias in aliases:
+            if (value := resolved.get(alias.name)) is not None:
+                arguments[alias.of] = 1 / value if value else math.inf
+        return arguments
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """End the message about an unknown name with the nearest known one, and the others."""
+    from difflib import get_close_matches
+
+    names = list(known)
+    near = get_close_matches(name, names, n=1)
+    return (f"did you mean {near[0]}? Choose" if near else "choose") + " from " + ", ".join(names)

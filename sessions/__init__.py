@@ -1,0 +1,1 @@
+"""What is asked for, what came out, and running the one to get the other."""
