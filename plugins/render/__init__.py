@@ -1,0 +1,1 @@
+"""Drawing a plot in the terminal and into files."""
