@@ -47,11 +47,16 @@ class Context:
     ) -> None:
         """Say how much of the work is done, from 0 to 1, or None if that is unknown."""
 
-    def save_checkpoint(self, state: Callable[[], Arrays], *, final: bool = False) -> None:
-        """Offer the state to resume from. `final` marks the last offer of a run."""
+    def save_checkpoint(
+        self, state: Callable[[], Arrays], *, reached: float = 0.0, final: bool = False
+    ) -> None:
+        """Offer the state to resume from. `final` marks the last offer of a run.
+
+        `reached` says how far the state has got, such as its time. The furthest state is kept.
+        """
 
     def load_checkpoint(self) -> Arrays | None:
-        """The last state saved by a run that differs from this one at most in `extends`."""
+        """The furthest state saved by a run that differs from this one at most in `extends`."""
         return None
 
 
