@@ -1,0 +1,92 @@
+"""One run, described fully enough for another process to do it, and the address of its result."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+from spikescape.plugins import File, Output, ParameterError, Params, Solver
+from spikescape.sessions.files import stamp
+from spikescape.sessions.results import Packed, Result
+
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
+
+def digest(data: object) -> str:
+    return hashlib.sha256(_canonical(data).encode()).hexdigest()[:24]
+
+
+@dataclass(frozen=True)
+class Job:
+    key: str
+    solver: str
+    version: str
+    params: dict[str, Any]
+    files: dict[str, str]  # where this machine has the file of each File parameter
+    name: str = ""  # of the entry that asks for it
+
+    @classmethod
+    def of(cls, solver: Solver, params: dict[str, Any], folder: Path, name: str = "") -> Job:
+        """`params` are resolved, and their relative paths start at `folder`."""
+        files = input_files(solver, params, folder)
+        return cls(address(solver, params, files), solver.name, solver.version, params, files, name)
+
+    def result(self, output: Output, seconds: float, complete: bool = True) -> Result:
+        summary, plots = dict(output.summary), tuple(output.plots)
+        return Result(
+            self.solver,
+            self.version,
+            self.params,
+            summary,
+            output.arrays,
+            plots,
+            seconds,
+            complete,
+            self.key,
+        )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a job ended. Unless it is done, `output` is the part that was computed."""
+
+    status: Literal["done", "failed", "cancelled", "interrupted"]
+    output: Packed | None = None
+    seconds: float = 0.0
+    message: str = ""
+    log: str = ""
+    refusal: ParameterError | None = None  # set if the solver found the input bad
+    software: dict[str, str] | None = None
+
+
+def input_files(solver: Solver, params: Params, folder: Path) -> dict[str, str]:
+    return {
+        parameter.name: str(folder.absolute() / Path(params[parameter.name]).expanduser())
+        for parameter in solver.parameters
+        if isinstance(parameter, File) and parameter.name in params
+    }
+
+
+def address(solver: Solver, params: Params, files: dict[str, str], *, family: bool = False) -> str:
+    """Hash all that a result depends on; for a `family`, all that a checkpoint depends on."""
+    arguments = solver.arguments(params)
+    for name, path in files.items():
+        try:
+            arguments[name] = _content_hash(path, stamp(path))
+        except OSError as error:
+            raise ParameterError(name, f"cannot read {path}: {error.strerror}") from None
+    for name in solver.extends if family else ():
+        del arguments[name]
+    return digest([solver.name, solver.version, arguments])
+
+
+@lru_cache(maxsize=1024)
+def _content_hash(path: str, _stamp: object) -> str:
+    if Path(path).exists() and not Path(path).is_file():
+        raise OSError(0, "it is not a file")
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
