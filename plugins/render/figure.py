@@ -6,8 +6,8 @@ import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle
 from string import ascii_lowercase
+from textwrap import fill
 from typing import Any
 
 import matplotlib
@@ -16,10 +16,12 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
-from numpy.typing import NDArray
 
 from spikescape.plugins.contract import Arrays
-from spikescape.plugins.plots import Axis, Band, Layer, Line, Plot
+from spikescape.plugins.plots import Axis, Band, Layer, Line, Plot, Rule
+from spikescape.plugins.render.overlay import coloured
+from spikescape.plugins.render.scales import Floats, Scale
+from spikescape.plugins.render.text import printable
 
 PALETTE = {
     "blue": "#0b63b6",
@@ -60,9 +62,9 @@ SETTINGS: Any = {
 # In inches. Two panels side by side fill the width of a page.
 PANEL_SIZE, LONE_PANEL_SIZE = (3.6, 2.9), (5.0, 3.5)
 LEGEND_ROW, LEGEND_KEY, LEGEND_LETTER = 0.175, 0.52, 0.062
+TITLE_LETTER = 0.068
 
 View = tuple[Plot, Arrays]
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -105,9 +107,9 @@ def draw_figure(views: Sequence[View], title: str, columns: int | None, math_tex
         axes = figure.add_subplot(grid[2 * (index // columns), index % columns])
         legends.append(_draw_panel(axes, plot, arrays))
         letter = f"({ascii_lowercase[index % 26]}) " if len(views) > 1 else ""
-        axes.set_title(letter + plot.title, parse_math=math_text, wrap=not math_text)
-        axes.set_xlabel(plot.x.label, parse_math=math_text)
-        axes.set_ylabel(plot.y.label, parse_math=math_text)
+        axes.set_title(_wrapped(letter + plot.title, width, math_text), parse_math=math_text)
+        axes.set_xlabel(printable(plot.x.label), parse_math=math_text)
+        axes.set_ylabel(printable(plot.y.label), parse_math=math_text)
 
     if (shared := _shared_legend(legends)) is not None:
         places = [(shared, rows - 1, slice(None), columns * width)]
@@ -127,93 +129,105 @@ def draw_figure(views: Sequence[View], title: str, columns: int | None, math_tex
     grid.set_height_ratios([h - 0.7 * (i % 2 == 0) for i, h in enumerate(heights)])
     figure.set_size_inches(columns * width, sum(heights) + 0.3 * bool(title))
     if title:
-        figure.suptitle(title, parse_math=math_text, fontsize=10.5, wrap=not math_text)
+        figure.suptitle(_wrapped(title, columns * width, math_text), parse_math=math_text, size=10)
     return figure
 
 
+def _wrapped(title: str, width: float, math_text: bool) -> str:
+    """matplotlib's own wrapping would typeset `$` whatever it is told."""
+    text = printable(title)
+    return text if math_text and "$" in text else fill(text, int((width - 0.5) / TITLE_LETTER))
+
+
 def _draw_panel(axes: Axes, plot: Plot, arrays: Arrays) -> list[Entry]:
-    axes.set_xscale(**_scale(plot.x))
-    axes.set_yscale(**_scale(plot.y))
-    axes.margins(x=0 if any(isinstance(layer, Band) for layer in plot.layers) else 0.02, y=0.05)
-    colours = _colours(plot.layers)
+    across, up = _scales(plot, arrays)
+    _set_scale(axes, "x", across)
+    _set_scale(axes, "y", up)
+    entries = []
+    for layer in coloured(plot).layers:
+        colour = PALETTE[layer.colour or "grey"]
+        artist = _draw_layer(axes, layer, arrays, across, up, colour)
+        if artist and layer.label and (len(plot.layers) > 1 or layer.label != plot.y.label):
+            entries.append(Entry(layer.label, (colour, getattr(layer, "style", "band")), artist))
+    return entries
 
-    artists: dict[int, Artist] = {}
-    for index, layer in enumerate(plot.layers):
-        if isinstance(layer, Band):
-            for edge in (layer.low, layer.high):
-                x, y = _drawable(arrays[layer.x], plot.x), _drawable(arrays[edge], plot.y)
-                axes.update_datalim(np.column_stack([x, y]))
-        elif isinstance(layer, Line):
-            x, y = _drawable(arrays[layer.x], plot.x), _drawable(arrays[layer.y], plot.y)
-            if np.isfinite(x + y).any():
-                spread = arrays[layer.spread] if layer.spread else None
-                artists[index] = _draw_line(axes, x, y, spread, layer.style, colours[index])
-        elif np.isfinite(_drawable(layer.at, getattr(plot, layer.axis))):
-            across = axes.axvline if layer.axis == "x" else axes.axhline
-            stroke = STROKES.get(layer.style, {}) | {"marker": "", "linewidth": 1.0}
-            artists[index] = across(layer.at, color=colours[index], zorder=1.5, **stroke)
-    _set_limits(axes, plot)
 
-    # Bands come last: where they are infinite they reach the limits just found.
-    bottom, top = sorted(axes.get_ylim())
-    for index, layer in enumerate(plot.layers):
-        if isinstance(layer, Band):
-            low, high = (np.clip(arrays[edge], bottom, top) for edge in (layer.low, layer.high))
-            if (low < high).any():
-                x = _drawable(arrays[layer.x], plot.x)
-                artists[index] = _shade(axes, x, low, high, colours[index])
-    return [
-        Entry(layer.label, (colours[index], getattr(layer, "style", "band")), artists[index])
-        for index, layer in enumerate(plot.layers)
-        if layer.label and index in artists and (len(artists) > 1 or layer.label != plot.y.label)
+def _scales(plot: Plot, arrays: Arrays) -> tuple[Scale, Scale]:
+    """Limits that hold the data, with a margin at each end that the plot leaves free."""
+
+    def fitted(axis: Axis, name: str, data: list[Floats], margin: float) -> Scale:
+        rules = [rule.at for rule in plot.layers if isinstance(rule, Rule) and rule.axis == name]
+        scale = Scale.fitted(axis, [*data, np.array(rules)])
+        return scale.window(-margin * (axis.low is None), 1 + margin * (axis.high is None))
+
+    curves = [
+        (np.asarray(arrays[layer.x], float), y)
+        for layer in plot.layers
+        if not isinstance(layer, Rule)
+        for y in _heights(layer, arrays)
     ]
+    shaded = any(isinstance(layer, Band) for layer in plot.layers)
+    across = fitted(plot.x, "x", [x for x, _ in curves], 0 if shaded else 0.02)
+    seen = [y[(across.low <= x) & (x <= across.high)] for x, y in curves]
+    return across, fitted(plot.y, "y", seen, 0.05)
 
 
-def _draw_line(
-    axes: Axes, x: Floats, y: Floats, spread: Floats | None, style: str, colour: str
-) -> Artist:
-    stroke = STROKES[style]
-    if np.isfinite(x + y).sum() == 1:  # a line through one point would be invisible
+def _heights(layer: Line | Band, arrays: Arrays) -> list[Floats]:
+    """The edges of a band; a line, and then the edges of its spread."""
+    if isinstance(layer, Band):
+        return [np.asarray(arrays[edge], float) for edge in (layer.low, layer.high)]
+    y = np.asarray(arrays[layer.y], float)
+    return [y, y - arrays[layer.spread], y + arrays[layer.spread]] if layer.spread else [y]
+
+
+def _set_scale(axes: Axes, name: str, scale: Scale) -> None:
+    axes.set(**{f"{name}scale": "log" if scale.log else "linear"})
+    axes.set(**{f"{name}lim": (scale.low, scale.high)})
+    if scale.log and scale.low >= 1e-3 and scale.high <= 1e4 and scale.high < 500 * scale.low:
+        # Powers of ten alone would leave such a short axis almost bare.
+        axis = getattr(axes, f"{name}axis")
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter(StrMethodFormatter("{x:.10g}"))
+        axis.set_minor_formatter(NullFormatter())
+
+
+def _draw_layer(
+    axes: Axes, layer: Layer, arrays: Arrays, across: Scale, up: Scale, colour: str
+) -> Artist | None:
+    """None if there is nothing to draw."""
+    if isinstance(layer, Rule):
+        scale, draw = (across, axes.axvline) if layer.axis == "x" else (up, axes.axhline)
+        if not scale.low <= layer.at <= scale.high:
+            return None
+        dashes = STROKES[layer.style if "marker" not in STROKES[layer.style] else "dotted"]
+        return draw(layer.at, color=colour, zorder=1.5, linewidth=1.0, **dashes)
+
+    x, heights = _drawable(arrays[layer.x], across), _heights(layer, arrays)
+    edges = [np.clip(edge, up.low, up.high) for edge in heights[-2:]]
+    if isinstance(layer, Band):
+        return _shade(axes, x, edges, colour) if np.less(*edges).any() else None
+
+    y, stroke = _drawable(heights[0], up), STROKES[layer.style]
+    if not (points := np.isfinite(x + y).sum()):
+        return None
+    if points == 1:  # a line through one point would be invisible
         stroke = STROKES["points"] | stroke | {"linestyle": "none"}
-    if spread is not None and "marker" in stroke:
-        axes.errorbar(x, y, spread, fmt="none", color=colour, linewidth=0.8)
-    elif spread is not None:
-        _shade(axes, x, y - spread, y + spread, colour)
+    if layer.spread and "marker" in stroke:
+        axes.vlines(x, edges[0], edges[1], color=colour, linewidth=0.8)
+    elif layer.spread:
+        _shade(axes, x, edges, colour)
     return axes.plot(x, y, color=colour, zorder=2 + ("marker" in stroke) / 10, **stroke)[0]
 
 
-def _shade(axes: Axes, x: Floats, low: Floats, high: Floats, colour: str) -> Artist:
+def _shade(axes: Axes, x: Floats, edges: Sequence[Floats], colour: str) -> Artist:
+    low, high = edges
     return axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0, zorder=0)
 
 
-def _scale(axis: Axis) -> dict[str, Any]:
-    return {"value": "log" if axis.log else "linear"}
-
-
-def _drawable(values: Any, axis: Axis) -> Floats:
+def _drawable(values: Any, scale: Scale) -> Floats:
     """The values, with NaN for those that have no place on the axis."""
-    numbers = np.asarray(values, dtype=float)
-    return np.where(np.isfinite(numbers) & ((numbers > 0) | (not axis.log)), numbers, np.nan)
-
-
-def _set_limits(axes: Axes, plot: Plot) -> None:
-    for name, axis in (("x", plot.x), ("y", plot.y)):
-        axes.autoscale_view()
-        limits = [None if v is None or (axis.log and v <= 0) else v for v in (axis.low, axis.high)]
-        low, high = sorted(getattr(axes, f"set_{name}lim")(*limits))
-        if axis.log and low >= 1e-3 and high <= 1e4 and high / low < 500:
-            # Powers of ten alone would leave such a short axis almost bare.
-            ticks = getattr(axes, f"{name}axis")
-            steps = (1, 2, 5) if high / low > 6 else (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8)
-            ticks.set_major_locator(LogLocator(subs=steps))
-            ticks.set_major_formatter(StrMethodFormatter("{x:g}"))
-            ticks.set_minor_formatter(NullFormatter())
-
-
-def _colours(layers: Sequence[Layer]) -> list[str]:
-    taken = {layer.colour for layer in layers}
-    free = cycle([name for name in PALETTE if name not in taken] or PALETTE)
-    return [PALETTE[layer.colour or next(free)] for layer in layers]
+    numbers = np.asarray(values, float)
+    return np.where(np.isfinite(scale.fraction(numbers)), numbers, np.nan)
 
 
 def _shared_legend(legends: Sequence[Sequence[Entry]]) -> list[Entry] | None:
@@ -240,7 +254,7 @@ def _draw_legend(axes: Axes, entries: Sequence[Entry], width: float, math_text: 
         borderpad=0,
     )
     for text, entry in zip(legend.get_texts(), entries, strict=True):
-        text.set(text=entry.label, parse_math=math_text)
+        text.set(text=printable(entry.label), parse_math=math_text)
     axes.set_axis_off()
     legend.set_in_layout(False)
     return LEGEND_ROW * rows

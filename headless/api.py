@@ -1,0 +1,191 @@
+"""The Python API. The command line is built on it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spikescape.plugins import Integer, Output, ParameterError, Params, SolverError
+from spikescape.plugins.discovery import Plugins
+from spikescape.progress import progress_bars
+from spikescape.sessions import execute
+from spikescape.sessions.files import SessionError
+from spikescape.sessions.results import Result
+from spikescape.sessions.sweeps import Sweep
+
+if TYPE_CHECKING:
+    from spikescape.sessions.compute import Tally
+    from spikescape.sessions.entries import Run
+    from spikescape.sessions.session import Session
+
+__all__ = ["ParameterError", "Result", "SessionError", "SolverError"]
+
+AnyPath = str | os.PathLike[str]
+
+
+class Table(list[dict[str, Any]]):
+    """A row for each run: name, solver, parameters, summary, status and message."""
+
+    def __init__(self, session: Session, runs: Sequence[Run]) -> None:
+        from spikescape.sessions.table import tidy_table
+
+        super().__init__(tidy_table(session, runs))
+        self.session, self.runs = session, runs
+
+    @cached_property
+    def results(self) -> list[Result | None]:
+        """The result of each row, with its arrays and plots. None unless the row is done."""
+        from spikescape.sessions.status import Status
+
+        return [
+            self.session.result(run) if self.session.state(run).status is Status.DONE else None
+            for run in self.runs
+        ]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)  # the rows can be copied and pickled; an open session cannot
+
+
+def run(
+    solver: str,
+    /,
+    *,
+    session: AnyPath | None = None,
+    name: str | None = None,
+    plugins: AnyPath | Iterable[AnyPath] = (),
+    progress: bool = False,
+    **params: Any,
+) -> Result:
+    """Do one run. With `session`, save it there as `name`, or find it there already computed.
+
+    `plugins` are `.py` files that provide solvers. Raise ParameterError on bad input, and
+    SolverError if the run fails.
+    """
+    return run_one(plugins_in(plugins), solver, params, session, name, progress)
+
+
+def sweep(
+    solver: str,
+    /,
+    *,
+    session: AnyPath | None = None,
+    name: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    plugins: AnyPath | Iterable[AnyPath] = (),
+    progress: bool = True,
+    **params: Any,
+) -> Table:
+    """Run every combination of the parameters given as lists or as ranges, such as "1:3:21".
+
+    A point that fails shows in its row. With `session`, results are saved and never computed twice.
+    """
+    return run_many(plugins_in(plugins), solver, params, session, name, jobs, scheduler, progress)
+
+
+def load(session: AnyPath, *names: str, plugins: AnyPath | Iterable[AnyPath] = ()) -> Table:
+    """The runs of a session, or those with these names, as they stand. Nothing is computed."""
+    from spikescape.sessions.selection import select
+    from spikescape.sessions.session import Session
+
+    with Session(Path(session), plugins_in(plugins)) as opened:
+        return Table(opened, select(opened, names) if names else opened.runs())
+
+
+def plugins_in(files: AnyPath | Iterable[AnyPath]) -> Plugins:
+    paths = [files] if isinstance(files, str | os.PathLike) else list(files)
+    return Plugins(paths) if paths else _installed_plugins()
+
+
+@cache
+def _installed_plugins() -> Plugins:
+    return Plugins()
+
+
+def run_one(
+    plugins: Plugins,
+    solver: str,
+    given: Params,
+    folder: AnyPath | None,
+    name: str | None,
+    progress: bool,
+) -> Result:
+    if folder is None:
+        _refuse_name(name)
+        with progress_bars(progress) as bars:
+            on_progress = bars and (lambda state: bars.show([(solver, state)]))
+            return execute.run(plugins, solver, given, on_progress, not plugins.is_builtin(solver))
+
+    execute.job_for(plugins, solver, given, Path())  # refuse bad input before anything is saved
+    table = run_many(plugins, solver, given, folder, name, None, None, progress)
+    if result := table.results[0]:
+        return result
+    part = table.session.result(table.runs[0])
+    raise SolverError(table[0]["message"], part and Output(part.summary, part.arrays, part.plots))
+
+
+def run_many(
+    plugins: Plugins,
+    solver: str,
+    given: Params,
+    folder: AnyPath | None,
+    name: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: bool,
+) -> Table:
+    from spikescape.sessions.session import Session
+
+    Sweep(plugins.solver(solver), given).validate()
+    if folder is None:
+        _refuse_name(name)
+        return _run_unsaved(plugins, solver, given, jobs, scheduler, progress)
+    with Session(Path(folder), plugins, create=True) as session:
+        runs = session.add(solver, given, name, reuse=True).runs
+        compute_runs(session, runs, jobs, scheduler, progress)
+        return Table(session, runs)
+
+
+def _run_unsaved(
+    plugins: Plugins,
+    solver: str,
+    given: Params,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: bool,
+) -> Table:
+    """Use a temporary session. It lasts as long as the table, or for good if interrupted."""
+    import shutil
+    import tempfile
+    import weakref
+
+    folder = tempfile.mkdtemp(prefix="spikescape-sweep-")
+    try:
+        table = run_many(plugins, solver, given, folder, None, jobs, scheduler, progress)
+    except KeyboardInterrupt as interruption:
+        interruption.add_note(f"To go on from the finished runs, sweep with the session {folder}")
+        raise
+    except Exception:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    weakref.finalize(table, shutil.rmtree, folder, ignore_errors=True)
+    return table
+
+
+def compute_runs(
+    session: Session, runs: Sequence[Run], jobs: int | None, scheduler: str | None, progress: bool
+) -> Tally:
+    from spikescape.sessions.compute import compute
+
+    if jobs is not None:
+        jobs = Integer("jobs", None, "", low=1).parse(jobs)
+    with progress_bars(progress) as bars:
+        return compute(session, runs, jobs, scheduler, bars and bars.show_tally)
+
+
+def _refuse_name(name: str | None) -> None:
+    if name is not None:
+        raise ParameterError("name", "is the name in a session, so give a session too")
