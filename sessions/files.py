@@ -1,5 +1,6 @@
 """Files that are whole or absent, whenever their writer dies."""
 
+import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -76,3 +77,16 @@ def locked(state: Path) -> Iterator[None]:
 
     with writing_to(state.parent), FileLock(scratch_folder(state) / "lock", timeout=60):
         yield
+
+
+def try_lock(path: Path, *, shared: bool = False) -> BinaryIO | None:
+    """A lock that lasts until the file is closed, or its holder dies. None if it is taken."""
+    file: BinaryIO = path.open("rb") if shared else path.open("ab")
+    try:
+        fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except OSError as error:
+        file.close()
+        if not isinstance(error, BlockingIOError):
+            raise
+        return None
+    return file

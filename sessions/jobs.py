@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from spikescape.plugins import File, Output, ParameterError, Params, Solver
 from spikescape.sessions.files import stamp
@@ -20,8 +19,7 @@ def digest(data: object) -> str:
     return hashlib.sha256(_canonical(data).encode()).hexdigest()[:24]
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     key: str
     solver: str
     version: str
@@ -50,11 +48,10 @@ class Job:
         )
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """How a job ended. Unless it is done, `output` is the part that was computed."""
 
-    status: Literal["done", "failed", "cancelled", "interrupted"]
+    status: Literal["done", "failed", "invalid", "cancelled", "interrupted"]
     output: Packed | None = None
     seconds: float = 0.0
     message: str = ""

@@ -89,13 +89,12 @@ class Sweep:
         for values in itertools.product(*self.values.values()):
             yield dict(zip(self.values, values, strict=True))
 
-    def validate(self) -> None:
-        """Raise unless the solver accepts a point. One that it refuses does not stop the rest."""
+    def validate(self) -> dict[str, Any]:
+        """The first point that the solver accepts, resolved. Raise if it refuses them all."""
         first = None
         for point in self.points():
             try:
-                self.solver.resolve(point)
-                return
+                return self.solver.resolve(point)
             except ParameterError as error:
                 first = first or error
         assert first is not None

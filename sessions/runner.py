@@ -1,0 +1,62 @@
+"""A runner, seen from the process that starts it and hands it jobs.
+
+Jobs and plugin files reach it only from that process, never from the session's folder: opening a
+session runs nothing.
+"""
+
+import json
+import os
+import subprocess
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from spikescape.sessions.board import new_runner_folder
+from spikescape.sessions.files import SessionError, try_lock
+from spikescape.sessions.jobs import Job
+from spikescape.sessions.workers import spawn
+
+
+class Runner:
+    def __init__(
+        self, session: Path, plugin_files: Sequence[Path], jobs: int | None, scheduler: str | None
+    ) -> None:
+        self.folder = new_runner_folder(session / ".state")
+        lock = try_lock(self.folder / "alive")
+        assert lock is not None
+        settings = json.dumps([jobs, scheduler, list(map(str, plugin_files))])
+        with lock, (self.folder / "log").open("ab") as log:  # the child keeps the lock
+            process, self._connection = spawn(
+                "spikescape.sessions.runner_main",
+                [self.folder, settings],
+                stdin=subprocess.DEVNULL,
+                output=log,
+                keep=[lock.fileno()],
+            )
+        self._reaper = threading.Thread(target=process.wait, daemon=True)
+        self._reaper.start()
+
+    @property
+    def alive(self) -> bool:
+        return self._reaper.is_alive()
+
+    def wait_until_ready(self) -> None:
+        try:
+            problem = self._connection.recv()
+        except (EOFError, OSError):
+            problem = f"the runner did not start; see {self.folder / 'log'}"
+        if problem:
+            raise SessionError(problem)
+
+    def submit(self, jobs: Sequence[Job]) -> None:
+        """Post the jobs first, so that they show as queued when this returns."""
+        markers = [f"{self.folder}/{job.key}.job" for job in jobs]
+        for marker in markers:
+            os.close(os.open(marker, os.O_CREAT | os.O_WRONLY, 0o666))
+        self._connection.send(jobs)
+
+    def close(self, wait: bool) -> None:
+        """The runner finishes the jobs that it has, and then exits."""
+        self._connection.close()
+        if wait:
+            self._reaper.join(5)
