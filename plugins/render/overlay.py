@@ -90,20 +90,20 @@ def across(
     return Plot(name, title, replace(x_axis, parameter=parameter), y_axis, tuple(layers)), arrays
 
 
-def _array_names(layer: Layer) -> dict[str, str]:
+def array_names(layer: Layer) -> dict[str, str]:
     """The fields of a layer that name arrays."""
     fields = {Line: ("x", "y", "spread"), Band: ("x", "low", "high"), Rule: ()}[type(layer)]
     return {field: name for field in fields if (name := getattr(layer, field))}
 
 
 def _same(layer: Layer, one: Arrays, other: Arrays) -> bool:
-    names = _array_names(layer).values()
+    names = array_names(layer).values()
     return all(np.array_equal(one[name], other[name], equal_nan=True) for name in names)
 
 
 def _adopt(layer: Layer, source: Arrays, prefix: str, arrays: dict[str, Any]) -> Layer:
     """Put a layer's arrays into `arrays` under new names, and point the layer at them."""
-    names = _array_names(layer)
+    names = array_names(layer)
     arrays.update({prefix + name: source[name] for name in names.values()})
     renamed: dict[str, Any] = {field: prefix + name for field, name in names.items()}
     return replace(layer, **renamed)

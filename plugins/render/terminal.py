@@ -66,6 +66,7 @@ class TerminalPlot:
             yield Segment.line()
 
 
+@np.errstate(all="ignore")  # what overflows or is undefined is left out of the picture
 def draw(plot: Plot, arrays: Arrays, width: int, height: int, look: Look) -> Picture:
     """Draw in so many cells. The legend goes below the axes, where it can hide nothing."""
     width, height = max(width, SMALLEST[0]), max(height, SMALLEST[1])

@@ -15,6 +15,7 @@ def thin(x: Floats, y: Floats, scale: Scale, strips: int) -> tuple[Floats, Float
     """At most four points for each visit of the curve to a strip. NaN still leaves a gap."""
     if len(x) <= strips:
         return x, y
+    scale = scale.window(-1e-6, 1 + 1e-6)  # a point on the edge must not stand for those beyond
     if (x[1:] >= x[:-1]).all():
         starts = np.searchsorted(x, scale.value(np.linspace(0, 1, strips + 1)))
     else:
