@@ -1,1 +1,27 @@
-"""The Textual app."""
+"""The Textual app. It knows solvers only by what they declare."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def launch(
+    folder: Path | None = None,
+    *,
+    plugins: Sequence[Path] = (),
+    plain: bool = False,
+    jobs: int | None = None,
+) -> None:
+    """Open the app on a session folder, or on the user's default session."""
+    from rich.console import Console
+
+    from spikescape.plugins.discovery import Plugins
+    from spikescape.plugins.render.look import Look
+    from spikescape.tui.app import SpikescapeApp
+    from spikescape.tui.places import open_session
+
+    session, first_start = open_session(folder, Plugins(plugins))
+    look = Look.of(Console(force_terminal=True), plain=plain)
+    app = SpikescapeApp(session, look, jobs=jobs, first_start=first_start)
+    app.run()
+    if app.return_code:
+        raise SystemExit(app.return_code)

@@ -1,0 +1,143 @@
+"""A session as it stood at one moment, read off the main thread so that drawing never waits."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from spikescape.plugins import Reciprocal, Solver
+from spikescape.sessions.entries import Entry, Run
+from spikescape.sessions.results import Progress
+from spikescape.sessions.session import Session
+from spikescape.sessions.status import State, Status, overall
+
+Address = tuple[str, int | None]  # an entry's name, and the number of one of its runs
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """One run, with everything that it can be filtered and sorted by."""
+
+    address: Address
+    run: Run
+    state: State
+    values: dict[str, Any]
+    text: str
+
+    @classmethod
+    def of(cls, number: int, run: Run, state: State) -> "Item":
+        entry = run.entry
+        words = {"name": entry.name, "solver": entry.solver_name, "status": state.status.value}
+        values = {**state.summary, **_with_reciprocals(run), **words, "note": entry.note}
+        text = " ".join([*words.values(), entry.note]).casefold()
+        return cls((entry.name, number), run, state, values, text)
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """A line of the table: an entry with its runs, or one `point` of an unfolded sweep."""
+
+    entry: Entry
+    items: Sequence[Item]  # none, in the moment before a large session has been read
+    point: bool = False
+
+    @property
+    def address(self) -> Address:
+        return self.items[0].address if self.point else (self.entry.name, None)
+
+    @property
+    def is_sweep(self) -> bool:
+        return bool(self.items) and not self.point and self.entry.size > 1
+
+    @cached_property
+    def status(self) -> Status:
+        return overall(item.state.status for item in self.items)
+
+    def distinct(self, column: str) -> list[Any]:
+        """The values that this row's runs have in a column, each once."""
+        values = (item.values[column] for item in self.items if column in item.values)
+        return list({_hashable(value): value for value in values}.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    rows: dict[str, Row] = field(default_factory=dict)
+    columns: dict[str, list[str]] = field(default_factory=dict)  # for each solver
+    active: dict[str, Progress | None] = field(default_factory=dict)
+    error: str | None = None
+
+    @classmethod
+    def read(cls, session: Session, previous: "Catalogue", most: float = math.inf) -> "Catalogue":
+        """Read the first `most` runs. Whatever has not changed is taken over from `previous`."""
+        rows = {}
+        for name, entry in session.entries.items():
+            if most >= 0:
+                most -= entry.size
+            rows[name] = (
+                _row(session, entry, previous.rows.get(name)) if most >= 0 else Row(entry, ())
+            )
+        same = len(rows) == len(previous.rows) and all(
+            (old := previous.rows.get(name)) and old.items and old.entry is row.entry
+            for name, row in rows.items()
+        )
+        columns = previous.columns if same else _columns(list(rows.values()))
+        return cls(rows, columns, dict(session.active()), session.error)
+
+    @cached_property
+    def items(self) -> dict[Address, Item]:
+        return {item.address: item for row in self.rows.values() for item in row.items}
+
+
+def _row(session: Session, entry: Entry, old: Row | None) -> Row:
+    states = [session.state(run) for run in entry.runs]
+    if old is None or old.entry is not entry or not old.items:
+        return Row(entry, [Item.of(n, run, states[n]) for n, run in enumerate(entry.runs)])
+    items = [
+        item if item.state == states[n] else Item.of(n, item.run, states[n])
+        for n, item in enumerate(old.items)
+    ]
+    return old if items == old.items else Row(entry, items)
+
+
+def _columns(rows: Sequence[Row]) -> dict[str, list[str]]:
+    """For each solver, its parameters that differ between runs, and then its key results."""
+    solvers: dict[str, Solver] = {}
+    first: dict[str, Any] = {}
+    differ: set[str] = set()
+    given: set[str] = set()
+    for row in rows:
+        if row.items and (solver := row.entry.solver):
+            solvers[solver.name] = solver
+            names = [parameter.name for parameter in solver.parameters]
+            for item in row.items:
+                if item.state.status is not Status.INVALID:
+                    given.update(item.run.params)
+                    for name in names:
+                        value = item.values.get(name)
+                        if first.setdefault(name, value) != value:
+                            differ.add(name)
+    differ &= given
+    return {
+        name: list(
+            dict.fromkeys(
+                [*(p.name for p in solver.parameters if p.name in differ), *solver.key_results]
+            )
+        )
+        for name, solver in solvers.items()
+    }
+
+
+def _with_reciprocals(run: Run) -> dict[str, Any]:
+    """A run's parameters, with both forms of those that can be given in two ways."""
+    params = dict(run.params)
+    for alias in run.solver.parameters if run.solver else ():
+        if isinstance(alias, Reciprocal):
+            for known, other in ((alias.name, alias.of), (alias.of, alias.name)):
+                if isinstance(value := params.get(known), float):
+                    params.setdefault(other, 1 / value if value else math.inf)
+    return params
+
+
+def _hashable(value: object) -> object:
+    return repr(value) if isinstance(value, list | dict) else value
