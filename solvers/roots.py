@@ -1,10 +1,11 @@
-"""Roots and maxima of many functions at once, in NumPy alone.
+"""Roots and turning points of many functions at once, in NumPy alone.
 
 Points lie along the last axis. Leading axes number the functions, whose parameters broadcast
 against them. Rows that have fewer results than others end in NaN.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ OVERLAPS = np.concatenate(([0.0], 1 / (1 + np.exp(-np.linspace(-22, 22, 353))), 
 _ZOOM = np.linspace(0, 1, 17)
 
 
-def bracketed_root(f: Function, a: Floats, b: Floats, rtol: float = 4e-16) -> Floats:
+def bracketed_root(f: Function, a: Floats, b: Floats, atol: Floats | float = 1e-300) -> Floats:
     """The root between a and b by Chandrupatla's method; NaN where f keeps its sign."""
     fa, fb = f(a), f(b)
     a, b, fa, fb = np.broadcast_arrays(a, b, fa, fb)
@@ -35,7 +36,7 @@ def bracketed_root(f: Function, a: Floats, b: Floats, rtol: float = 4e-16) -> Fl
             c, fc = np.where(same_side, a, b), np.where(same_side, fa, fb)
             b, fb = np.where(same_side, b, a), np.where(same_side, fb, fa)
             a, fa = new, f_new
-            least = (rtol * np.abs(a) + 1e-300) / np.abs(b - a)
+            least = (4e-16 * np.abs(a) + atol) / np.abs(b - a)
             done |= ~(least < 0.5) | (fa == 0)
             xi, phi = (a - b) / (c - b), (fa - fb) / (fc - fb)
             parabola_fits = (phi**2 < xi) & ((1 - phi) ** 2 < 1 - xi)
@@ -44,26 +45,32 @@ def bracketed_root(f: Function, a: Floats, b: Floats, rtol: float = 4e-16) -> Fl
     return np.where(bracketed, np.where(np.abs(fa) <= np.abs(fb), a, b), np.nan)
 
 
-def maximise(f: Function, low: Floats, high: Floats, rounds: int = 7) -> tuple[Floats, Floats]:
-    """The place and height of the one peak in each interval. A round narrows it eightfold."""
-    for _ in range(rounds):
-        points = low[..., None] + (high - low)[..., None] * _ZOOM
-        values = f(points.reshape(*low.shape[:-1], -1)).reshape(points.shape)
-        best, step = values.argmax(axis=-1), (high - low) * _ZOOM[1]
-        place = low + best * step
-        low, high = np.maximum(place - step, low), np.minimum(place + step, high)
-    return place, values.max(axis=-1)
+class Turns(NamedTuple):
+    place: Floats
+    value: Floats
+    is_peak: NDArray[np.bool_]
 
 
-def turning_points(f: Function, grid: Floats) -> Floats:
-    """The local maxima and minima that the grid resolves, in order."""
+def turning_points(f: Function, grid: Floats, rounds: int = 4) -> Turns:
+    """The local maxima and minima that the grid resolves.
+
+    Each round narrows them eightfold, and a parabola through the last three points ends the search.
+    """
     rise = np.sign(np.diff(f(grid)))
     turns = (rise[..., :-1] * rise[..., 1:] <= 0) & (rise[..., :-1] != 0)
     low, high, side = select(turns, grid[..., :-2], grid[..., 2:], rise[..., :-1])
     if not low.size:
-        return low
-    side = side.repeat(_ZOOM.size, axis=-1)
-    return maximise(lambda points: side * f(points), low, high)[0]
+        return Turns(low, low, side > 0)
+    for _ in range(rounds):
+        points = low[..., None] + (high - low)[..., None] * _ZOOM
+        heights = side[..., None] * f(points.reshape(*low.shape[:-1], -1)).reshape(points.shape)
+        best, step = heights[..., 1:-1].argmax(axis=-1), (high - low) * _ZOOM[1]
+        low, high = low + best * step, low + (best + 2) * step
+    three = np.take_along_axis(heights, best[..., None] + np.arange(3), -1)
+    before, middle, after = np.moveaxis(three, -1, 0)
+    bend = np.maximum(2 * middle - before - after, np.abs(after - before) + 1e-300)
+    place = low + step * (1 + (after - before) / (2 * bend))
+    return Turns(place, f(place), side > 0)
 
 
 def crossings(f: Function, knots: Floats) -> Floats:
@@ -75,7 +82,7 @@ def crossings(f: Function, knots: Floats) -> Floats:
 
 def zeros(f: Function, grid: Floats) -> Floats:
     """All roots past the grid's first point, pairs that hide between two of its points included."""
-    return crossings(f, merged(grid, turning_points(f, grid)))
+    return crossings(f, merged(grid, turning_points(f, grid).place))
 
 
 def merged(knots: Floats, more: Floats) -> Floats:
@@ -91,3 +98,19 @@ def select(mask: NDArray[np.bool_], *arrays: Floats) -> list[Floats]:
         np.where(kept, np.take_along_axis(np.broadcast_to(array, mask.shape), first, -1), np.nan)
         for array in arrays
     ]
+
+
+def highest(values: Floats) -> Floats:
+    """Each row's largest number, as a column; NaN if it has none."""
+    column: Floats = np.fmax.reduce(values, axis=-1, keepdims=True, initial=np.nan)
+    return column
+
+
+def lowest(values: Floats) -> Floats:
+    return -highest(-values)
+
+
+def present(value: Floats | float) -> float | None:
+    """A single result as a plain number, or None for NaN."""
+    number: float = np.asarray(value, dtype=float).item()
+    return None if np.isnan(number) else number

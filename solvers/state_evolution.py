@@ -10,8 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spikescape.solvers.bayes import bayes_fixed_points
-from spikescape.solvers.fixed_points import nonzero_fixed_points, tensor_gain
+from spikescape.solvers.bayes import bayes_overlaps
+from spikescape.solvers.fixed_points import (
+    is_even,
+    limit_of_increasing_map,
+    ml_amp_overlaps,
+    nonzero_fixed_points,
+    tensor_gain,
+)
 from spikescape.solvers.model import Floats, Model, Values
 from spikescape.solvers.roots import OVERLAPS, zeros
 
@@ -55,6 +61,22 @@ class StateEvolution:
                 break
         return states[:, 0], states[:, 1]
 
+    def approach(
+        self, start: State, end: State | None, most: int
+    ) -> tuple[Floats, Floats, int | None]:
+        """The trajectory until just after it is within 1e-10 of `end`, and when that happens."""
+        steps = min(100, most)
+        while True:
+            m, q = self.trajectory(start, steps)
+            arrived = np.abs(m - end.m) + np.abs(q - end.q) < 1e-10 if end else np.zeros(1, bool)
+            if arrived[-1]:
+                arrival = len(m) - int(np.cumprod(arrived[::-1]).sum())
+                kept = max(arrival, 20) + 1
+                return m[:kept], q[:kept], arrival
+            if steps == most:
+                return m, q, None
+            steps = min(10 * steps, most)
+
     def jacobian(self, m: float, q: float) -> Floats:
         z, _, sigma = self._field(m, q)
         d_power = np.array([2 * z * self.model.d2q(m), self.model.d2q(q)])
@@ -81,7 +103,7 @@ class StateEvolution:
     def destination(self, start: State) -> State | None:
         """The fixed point that the iteration tends to, however slowly; None if it never settles."""
         m, q = start
-        if m < 0 and all(k % 2 == 0 for k, _ in self.model.channels):
+        if m < 0 and is_even(self.model):
             mirrored = self.destination(State(-m, q))
             return mirrored and State(0.0 - mirrored.m, mirrored.q)
         leap = 1.0
@@ -131,25 +153,17 @@ class StateEvolution:
         return sign * zeros(excess, OVERLAPS)
 
     def _monotone_limit(self, m: float, q: float) -> State | None:
-        """The limit, if the state is on a line that the iteration keeps and maps in order.
-
-        It is then the next fixed point in the direction of motion.
-        """
+        """The limit, if the state is on a line that the iteration keeps and maps in order."""
         if not self.temperature and q == 1 and m >= 0:
-            line = [State(a, 1.0) for a in (0.0, *nonzero_fixed_points(self.model, 1).tolist())]
-        elif self.temperature == 1 and m == q:
-            line = [State(a, a) for a in (0.0, *bayes_fixed_points(self.model).tolist())]
-        elif self.temperature and m == 0:
-            line = [State(0.0, a) for a in self._uninformative_q().tolist()]
-        else:
-            return None
-        below = max(point for point in line if point <= (m, q))
-        if below in ((m, q), line[-1]):
-            return below
-        above = line[line.index(below) + 1]
-        # The direction is the same all the way between them, and clearest half way.
-        middle = (below.m + above.m) / 2, (below.q + above.q) / 2
-        return above if self.step(*middle) > middle else below
+            return State(ml_amp_overlaps(self.model, m)[0].item(), 1.0)
+        if self.temperature == 1 and m == q:
+            overlap = bayes_overlaps(self.model, m)[0].item()
+            return State(overlap, overlap)
+        if self.temperature and m == 0:
+            fixed = self._uninformative_q()[1:]
+            limit = limit_of_increasing_map(lambda q: self.step(0 * q, q)[1], fixed, q)
+            return State(0.0, limit.item())
+        return None
 
     def _leap(self, state: State, following: State, steps: float) -> tuple[State, float]:
         """Take many slow steps as one implicit Euler step. Return the state and the next count."""
