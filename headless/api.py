@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -83,6 +83,7 @@ def sweep(
 
     A point that fails shows in its row. With `session`, results are saved and never computed twice.
     """
+    jobs = None if jobs is None else Integer("jobs", None, "", low=1).parse(jobs)
     return run_many(plugins_in(plugins), solver, params, session, name, jobs, scheduler, progress)
 
 
@@ -116,15 +117,18 @@ def run_one(
     if folder is None:
         _refuse_name(name)
         with progress_bars(progress) as bars:
-            on_progress = bars and (lambda state: bars.show([(solver, state)]))
+            on_progress = partial(bars.show_run, solver) if bars else None
             return execute.run(plugins, solver, given, on_progress, not plugins.is_builtin(solver))
 
     execute.job_for(plugins, solver, given, Path())  # refuse bad input before anything is saved
     table = run_many(plugins, solver, given, folder, name, None, None, progress)
     if result := table.results[0]:
         return result
+    if table[0]["status"] == "invalid":  # the solver refused its input once it had started
+        raise ParameterError(*table[0]["message"].partition(": ")[::2])
     part = table.session.result(table.runs[0])
-    raise SolverError(table[0]["message"], part and Output(part.summary, part.arrays, part.plots))
+    kept = Output(part.summary, part.arrays, part.plots) if part else None
+    raise SolverError(table[0]["message"], kept)
 
 
 def run_many(
@@ -180,10 +184,8 @@ def compute_runs(
 ) -> Tally:
     from spikescape.sessions.compute import compute
 
-    if jobs is not None:
-        jobs = Integer("jobs", None, "", low=1).parse(jobs)
     with progress_bars(progress) as bars:
-        return compute(session, runs, jobs, scheduler, bars and bars.show_tally)
+        return compute(session, runs, jobs, scheduler, bars.show_tally if bars else None)
 
 
 def _refuse_name(name: str | None) -> None:

@@ -25,17 +25,17 @@ class Bars:
         self._started = time.monotonic()
         self._rows: Sequence[tuple[str, Progress]] = [("starting", Progress())]
 
-    def show(self, rows: Sequence[tuple[str, Progress]]) -> None:
-        self._rows = rows[:MOST_BARS]
+    def show_run(self, label: str, progress: Progress) -> None:
+        self._rows = [(label, progress)]
 
     def show_tally(self, tally: Tally) -> None:
         rows = [(run.label, progress) for run, progress in tally.running]
         if tally.total > 1:
             counts = {"failed": tally.failed, "computed before": tally.skipped}
             notes = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
-            ended = tally.done + tally.failed + tally.skipped
-            rows.insert(0, (f"{ended} of {tally.total} runs", Progress(tally.fraction, notes)))
-        self.show(rows or self._rows)
+            label = f"{tally.done + tally.failed} of {tally.total} runs"
+            rows.insert(0, (label, Progress(tally.fraction, notes)))
+        self._rows = rows[:MOST_BARS] or self._rows
 
     def __rich__(self) -> RenderableType:
         from rich.progress_bar import ProgressBar

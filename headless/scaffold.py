@@ -6,6 +6,7 @@ from pathlib import Path
 from string import Template
 
 from spikescape.plugins import ParameterError
+from spikescape.plugins.discovery import Plugins
 
 
 def write_plugin(name: str, parent: Path) -> Path:
@@ -16,8 +17,11 @@ def write_plugin(name: str, parent: Path) -> Path:
         )
     module = "spikescape_" + name.replace("-", "_")
     folder = parent / f"spikescape-{name}"
-    folder.mkdir()
-    (folder / "tests").mkdir()
+    if name in (plugins := Plugins()).solvers():
+        raise ParameterError("NAME", f"{name} is taken by {plugins.origin(name)}")
+    if folder.exists():
+        raise ParameterError("NAME", f"{folder} is already there")
+    (folder / "tests").mkdir(parents=True)
     for template, path in (
         ("pyproject.toml.in", "pyproject.toml"),
         ("solver.py.in", f"{module}.py"),

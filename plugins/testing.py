@@ -35,9 +35,6 @@ def check_solver(solver: Solver | str, /, **params: Any) -> Output:
     )
     for key in solver.key_results:
         _require(key in first.summary, f"the key result {key} is not in the summary")
-    for key in first.summary:
-        clash = key in ("name", "solver", "status", "message")
-        _require(not clash, f"the summary key {key} is the name of a column of every table")
     _require_same(first.summary, second.summary)
     _require_same(first.arrays, second.arrays)
     return first

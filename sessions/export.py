@@ -7,8 +7,9 @@ from itertools import count, zip_longest
 from pathlib import Path
 from typing import Any
 
-from spikescape.plugins import Band, Line, ParameterError, Plot, Rule
+from spikescape.plugins import Line, ParameterError, Plot, Rule
 from spikescape.plugins.contract import Arrays
+from spikescape.plugins.render.overlay import array_names
 from spikescape.sessions.files import write_atomically, writing_to
 from spikescape.sessions.formats import csv_text, json_text, result_data, table_csv
 from spikescape.sessions.results import Result, write_npz
@@ -40,7 +41,7 @@ class Destination:
 def export_view(plot: Plot, arrays: Arrays, path: Path) -> None:
     """Write one plot, or the data that it shows, in the format that the suffix names."""
     (extension,) = checked_formats([path.suffix.removeprefix(".")])
-    shown = {name: arrays[name] for layer in plot.layers for name in _drawn(layer).values()}
+    shown = {name: arrays[name] for layer in plot.layers for name in array_names(layer).values()}
     if extension == "csv":
         _save(path, table_csv(list(_points(plot, arrays))))
     elif extension == "json":
@@ -89,18 +90,12 @@ def _pictures(plot: Plot, arrays: Arrays, formats: Sequence[str]) -> dict[str, b
     return figure_files([(plot, arrays)], wanted)
 
 
-def _drawn(layer: Line | Band | Rule) -> dict[str, str]:
-    from spikescape.plugins.render.overlay import array_names
-
-    return array_names(layer)
-
-
 def _points(plot: Plot, arrays: Arrays) -> Iterator[dict[str, Any]]:
     for layer in plot.layers:
         if isinstance(layer, Rule):
             yield {"layer": layer.label, "x": None, "y": None, layer.axis: layer.at}
             continue
-        names = _drawn(layer)
+        names = array_names(layer)
         label = layer.label or (layer.y if isinstance(layer, Line) else layer.low)
         for values in zip(*(arrays[name].tolist() for name in names.values()), strict=True):
             yield {"layer": label, "x": None, "y": None, **dict(zip(names, values, strict=True))}

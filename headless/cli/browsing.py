@@ -121,9 +121,9 @@ def export(
     from spikescape.sessions.report import export_session
     from spikescape.sessions.session import Session
 
-    out, destination = Stdout(), Destination(to or session / "export")
-    wanted = checked_formats(",".join(formats).split(","))
+    out, wanted = Stdout(), checked_formats(",".join(formats).split(","))
     with Session(session, plugins_in(plugin)) as opened:
+        destination = Destination(to or opened.folder / "export")
         missing = export_session(opened, names, destination, wanted)
     out.columns([[str(path)] for path in destination.written])
     if missing:

@@ -86,7 +86,7 @@ def figure_files(
 ) -> dict[str, bytes]:
     """One figure with a panel per view, in each format. `math_text` typesets text between `$`."""
     files = {}
-    with matplotlib.rc_context(SETTINGS):
+    with matplotlib.rc_context(SETTINGS), np.errstate(invalid="ignore"):  # inf − inf is a gap
         figure = draw_figure(views, title, columns, math_text)
         for extension in formats:
             figure.savefig(buffer := io.BytesIO(), format=extension)
