@@ -1,0 +1,1 @@
+"""The paper's algorithms on instances of finite size N."""

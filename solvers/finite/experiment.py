@@ -1,0 +1,82 @@
+"""Run an algorithm on an instance, and say what the theory expects of it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from spikescape.solvers.finite import theory
+from spikescape.solvers.finite.amp import amp, initial_q
+from spikescape.solvers.finite.gradient_flow import gradient_flow, recording_times
+from spikescape.solvers.finite.hessian import tangent_eigenvalues
+from spikescape.solvers.finite.instance import Instance, generate
+from spikescape.solvers.finite.langevin import langevin
+from spikescape.solvers.finite.randomness import Purpose, stream
+from spikescape.solvers.finite.runs import Run, Step
+from spikescape.solvers.model import Floats, Model
+
+
+class Method(NamedTuple):
+    steps: Callable[[Instance, np.random.Generator], Iterator[Step]]
+    last_time: float
+    theory: Mapping[str, Floats]  # curves at N → ∞, a value for each step
+
+
+@dataclass(frozen=True)
+class Experiment:
+    model: Model
+    n: int
+    data: Instance | None  # without it, each seed has an instance of its own
+    m0: float | None
+    temperature: float
+    tol: float
+    eigenvalues: int = 0
+
+    @property
+    def theory_start(self) -> float | None:
+        """The theory's m0. For a random start it is the typical overlap, and only a guide."""
+        if self.data and self.data.signal is None:
+            return None
+        return self.n**-0.5 if self.m0 is None else self.m0
+
+    def amp(self, iterations: int) -> Method:
+        def steps(instance: Instance, random: np.random.Generator) -> Iterator[Step]:
+            return amp(instance, self.m0, random, self.temperature, iterations)
+
+        if (m0 := self.theory_start) is None:
+            return Method(steps, iterations, {})
+        q0 = initial_q(self.m0, self.temperature)
+        return Method(
+            steps, iterations, theory.amp(self.model, m0, q0, self.temperature, iterations)
+        )
+
+    def descent(self, t_max: float, points: int, dt: float) -> Method:
+        times = recording_times(self.model, t_max, points)
+
+        def steps(instance: Instance, random: np.random.Generator) -> Iterator[Step]:
+            x = instance.start(self.m0, random)
+            if self.temperature:
+                return langevin(instance, x, times, dt, self.temperature, random)
+            return gradient_flow(instance, x, times, dt, self.tol)
+
+        if self.temperature or (m0 := self.theory_start) is None:
+            return Method(steps, t_max, {})
+        return Method(steps, t_max, theory.flow(self.model, m0, times))
+
+    def instance(self, seed: int) -> Instance:
+        return self.data or generate(self.model, self.n, seed)
+
+    def run(
+        self, method: Method, instance: Instance, seed: int, on_step: Callable[[Run], None]
+    ) -> Run:
+        either_sign = not self.m0 and all(order % 2 == 0 for order in instance.tensors)
+        run = Run(instance.signal, method.last_time, self.temperature, self.tol, either_sign)
+        for step in method.steps(instance, stream(seed, Purpose.ALGORITHM)):
+            run.record(step)
+            on_step(run)
+            if run.converged:
+                break
+        if self.eigenvalues:
+            run.eigenvalues = tangent_eigenvalues(instance, run.last.point)[: self.eigenvalues]
+        return run

@@ -1,0 +1,167 @@
+"""Passes over a packed tensor; `layout` explains heads, tails, runs and tiles.
+
+With u and v the products of x over heads and over tails, the form F(x) = Σ T x…x is uᵀTv. One
+pass gives both Tv and Tᵀu, and the chain rule through u and v gives the whole gradient.
+
+Entries may be single precision; all arithmetic is double. Inner loops use unsigned indices,
+which numba does not wrap around and can therefore vectorise.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import uint64
+from numpy.typing import NDArray
+
+from spikescape.solvers.finite.layout import Indices, Layout
+from spikescape.solvers.jit import kernel
+from spikescape.solvers.model import Floats
+
+Entries = NDArray[np.floating[Any]]
+
+
+@kernel()
+def add_gradient(entries: Entries, layout: Layout, tile: int, x: Floats, gradient: Floats) -> None:
+    """Add one tile's share of ∇F to `gradient`."""
+    first_run, end_run, first_row, _ = layout.tiles[tile]
+    offsets, starts, u, v = _open_tile(layout, tile, x)
+    by_head, by_tail = _both_products(entries, offsets, starts, u, v)
+    scratch = np.empty(layout.heads.shape[1])  # a stem is never longer than a head
+    for row in range(len(u)):
+        _add_product_gradient(layout.heads[first_row + row], by_head[row], x, gradient, scratch)
+    column = 0
+    for run in range(first_run, end_run):
+        first = layout.run_starts[run]
+        stem = _product(layout.stems[run], x)
+        by_stem = _dot_and_add(by_tail, column - first, first, x, stem, gradient)
+        _add_product_gradient(layout.stems[run], by_stem, x, gradient, scratch)
+        column += len(x) - first
+
+
+@kernel()
+def plant(
+    entries: Entries, layout: Layout, tile: int, x: Floats, spike: float, noise: float
+) -> None:
+    """T ← noise · T + spike · x…x, in one tile."""
+    offsets, starts, u, v = _open_tile(layout, tile, x)
+    for row in range(len(u)):
+        offset, weight = uint64(offsets[row]), spike * u[row]
+        for c in range(uint64(starts[row]), uint64(len(v))):
+            entries[offset + c] = noise * entries[offset + c] + weight * v[c]
+
+
+@kernel()
+def add_upper_hessian(entries: Entries, order: int, x: Floats, hessian: Floats) -> None:
+    """Add ∂²F/∂xᵢ∂xⱼ to `hessian` for i < j, walking through the stems of the whole tensor."""
+    n, size = len(x), order - 1
+    stem = np.arange(size)
+    position = 0
+    while position < len(entries):
+        first = stem[-1] + 1
+        for a in range(size):
+            others = _product_without(stem, a, a, x)
+            dot = _dot_and_add(entries, position - first, first, x, others, hessian[stem[a]])
+            for b in range(a + 1, size):
+                hessian[stem[a], stem[b]] += dot * _product_without(stem, a, b, x)
+        position += n - first
+        _advance(stem, n - 1)
+
+
+@kernel()
+def _open_tile(layout: Layout, tile: int, x: Floats) -> tuple[Indices, Indices, Floats, Floats]:
+    """The rows' offsets and first columns, counted from the tile's left edge; u; and v."""
+    first_run, end_run, first_row, end_row = layout.tiles[tile]
+    left, rows = layout.run_columns[first_run], end_row - first_row
+    offsets, starts, u = np.empty(rows, np.int64), np.empty(rows, np.int64), np.empty(rows)
+    for row in range(rows):
+        offsets[row] = layout.offsets[first_row + row] + left
+        starts[row] = max(layout.first_columns[first_row + row] - left, 0)
+        u[row] = _product(layout.heads[first_row + row], x)
+    v = np.empty(layout.run_columns[end_run] - left)
+    for run in range(first_run, end_run):
+        first, stem = layout.run_starts[run], _product(layout.stems[run], x)
+        offset = uint64(layout.run_columns[run] - left - first)
+        for i in range(uint64(first), uint64(len(x))):
+            v[offset + i] = stem * x[i]
+    return offsets, starts, u, v
+
+
+@kernel()
+def _both_products(
+    entries: Entries, offsets: Indices, starts: Indices, u: Floats, v: Floats
+) -> tuple[Floats, Floats]:
+    """Tv and Tᵀu. Four rows go together, to share each load of v and each store."""
+    by_head, by_tail = np.zeros(len(u)), np.zeros(len(v))
+    grouped = len(u) - len(u) % 4
+    for row in range(0, grouped, 4):
+        o0, o1, o2, o3 = offsets[row : row + 4]
+        u0, u1, u2, u3 = u[row : row + 4]
+        d0 = d1 = d2 = d3 = 0.0
+        for c in range(uint64(starts[row + 3]), uint64(len(v))):
+            t0, t1 = entries[uint64(o0) + c], entries[uint64(o1) + c]
+            t2, t3 = entries[uint64(o2) + c], entries[uint64(o3) + c]
+            d0 += t0 * v[c]
+            d1 += t1 * v[c]
+            d2 += t2 * v[c]
+            d3 += t3 * v[c]
+            by_tail[c] += t0 * u0 + t1 * u1 + t2 * u2 + t3 * u3
+        by_head[row], by_head[row + 1], by_head[row + 2], by_head[row + 3] = d0, d1, d2, d3
+    for row in range(len(u)):  # what is left: where a row starts before the last of its four
+        end = starts[row | 3] if row < grouped else len(v)
+        by_head[row] += _dot_and_add(entries, offsets[row], starts[row], v[:end], u[row], by_tail)
+    return by_head, by_tail
+
+
+@kernel()
+def _dot_and_add(
+    entries: Entries, offset: int, start: int, v: Floats, weight: float, total: Floats
+) -> float:
+    """For one row, from column `start` on: add weight · row to `total`, and return row · v."""
+    dot = 0.0
+    for c in range(uint64(start), uint64(len(v))):
+        entry = entries[uint64(offset) + c]
+        dot += entry * v[c]
+        total[c] += weight * entry
+    return dot
+
+
+@kernel()
+def _product(indices: Indices, x: Floats) -> float:
+    product = 1.0
+    for a in range(len(indices)):
+        product *= x[indices[a]]
+    return product
+
+
+@kernel()
+def _product_without(indices: Indices, a: int, b: int, x: Floats) -> float:
+    product = 1.0
+    for c in range(len(indices)):
+        if c != a and c != b:
+            product *= x[indices[c]]
+    return product
+
+
+@kernel()
+def _add_product_gradient(
+    indices: Indices, weight: float, x: Floats, gradient: Floats, before: Floats
+) -> None:
+    """Each factor's derivative is the product of those before it and those after it."""
+    for a in range(len(indices)):
+        before[a] = weight
+        weight *= x[indices[a]]
+    after = 1.0
+    for a in range(len(indices) - 1, -1, -1):
+        gradient[indices[a]] += before[a] * after
+        after *= x[indices[a]]
+
+
+@kernel()
+def _advance(indices: Indices, n: int) -> None:
+    """Step to the next rising tuple of indices below n, in lexicographic order."""
+    a = len(indices) - 1
+    while a > 0 and indices[a] == n - len(indices) + a:
+        a -= 1
+    indices[a] += 1
+    for b in range(a + 1, len(indices)):
+        indices[b] = indices[b - 1] + 1

@@ -1,0 +1,37 @@
+"""Share independent tasks among threads.
+
+The kernels release the GIL, so ordinary threads suffice. numba's own parallel loops would abort
+the process if two of a user's threads ran at once, or after a fork.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numba
+
+
+def for_each(count: int, task: Callable[[int], object]) -> None:
+    """Call task(0) … task(count − 1), on as many threads as numba is allowed."""
+    waiting = iter(range(count))
+
+    def work() -> None:
+        for index in waiting:
+            task(index)
+
+    threads = min(count, numba.get_num_threads()) if count > 1 else 1
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(threads - 1)]
+    try:
+        work()
+    finally:
+        list(waiting)  # after Ctrl-C, leave the helpers nothing more to start
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """One pool for each process: threads do not survive a fork."""
+    return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "spikescape-kernel")
