@@ -15,7 +15,6 @@ from spikescape.solvers.roots import (
     highest,
     lowest,
     merged,
-    select,
     zeros,
 )
 
@@ -62,11 +61,11 @@ def nonzero_fixed_points(model: Model, sign: int) -> Floats:
     def excess(size: Floats) -> Floats:
         # Expanded about m = 0, so that rounding makes no roots there at the threshold.
         r = tensor_gain(model, sign * size)
+        r = np.maximum(r, -x)  # where g < 0, a step changes the sign of m
         return excess_at_zero + r * (2 * x + r) - (size * (x + r)) ** 2
 
     turns = zeros(lambda size: signal_slope(model, x, sign * size), OVERLAPS)
-    m = sign * crossings(excess, merged(np.array([0.0, 1.0]), turns))
-    return select(x + tensor_gain(model, m) > 0, m)[0]
+    return sign * crossings(excess, merged(np.array([0.0, 1.0]), turns))
 
 
 def limit_of_increasing_map(step: Function, fixed: Floats, start: float) -> Floats:

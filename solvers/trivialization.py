@@ -17,7 +17,7 @@ from spikescape.solvers.roots import bracketed_root, highest, lowest, turning_po
 # Shares of the way to each end. A strong odd tensor puts its peak and trough near 0 on the
 # negative side; a nearly pure tensor puts its trough next to the positive end.
 _NEGATIVE = np.linspace(1, 0, 65)[1:-1] ** 2
-_POSITIVE = 1 - np.linspace(1, 0, 25)[:-1] ** 3
+_POSITIVE = 1 - np.r_[np.linspace(1, 0, 21)[:-3] ** 3, np.geomspace(2e-3, 1e-8, 9)]
 
 
 @dataclass(frozen=True)

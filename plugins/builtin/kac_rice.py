@@ -100,7 +100,6 @@ def _plots(
         ),
     )
     top = max(arrays["complexity_critical"].max(), peak)
-    energy_top = arrays["energy_complexity_critical"].max()
     return [
         Plot(
             "complexity",

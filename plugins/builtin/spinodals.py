@@ -97,7 +97,7 @@ def _in_words(phase: Phase) -> dict[str, Scalar]:
 SOLVER = Solver(
     name="spinodals",
     version="1",
-    description="Every threshold in 1/Δ2 and the tricritical point; given a Δ2, the phase in words.",
+    description="Every threshold in 1/Δ2, the tricritical point and, given Δ2, the phase in words.",
     parameters=MODEL_WITH_OPTIONAL_MATRIX,
     solve=solve,
     key_results=("inv_delta2_ml_amp", "inv_delta2_gradient_flow", "inv_delta2_trivial"),
