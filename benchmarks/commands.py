@@ -65,6 +65,7 @@ def runs(names):
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip compiles what it installs
     print_table(["command", "seconds", "÷ import numpy", "target"], listings())
     times = ["cold command, s", "warm command, s", "Python script, s", "Python call, s"]
     ratios = ["warm ÷ its libraries", "target", "warm ÷ NumPy, SciPy and numba alone"]

@@ -1,5 +1,7 @@
 """What all commands share: options, `key=value` words, and how errors end a command."""
 
+import atexit
+import gc
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -33,6 +35,10 @@ class Group(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports make many objects and no garbage. Searching them, as they load and again on exit,
+        # takes a sixth of a short command's time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt as interruption:
