@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spikescape.plugins import Integer, Output, ParameterError, Params, SolverError
+from spikescape.plugins import Integer, ParameterError, Params, SolverError
 from spikescape.plugins.discovery import Plugins
 from spikescape.progress import progress_bars
 from spikescape.sessions import execute
@@ -38,12 +39,13 @@ class Table(list[dict[str, Any]]):
     @cached_property
     def results(self) -> list[Result | None]:
         """The result of each row, with its arrays and plots. None unless the row is done."""
-        from spikescape.sessions.status import Status
+        from spikescape.sessions.selection import NotComputedError, finished
 
-        return [
-            self.session.result(run) if self.session.state(run).status is Status.DONE else None
-            for run in self.runs
-        ]
+        results: list[Result | None] = [None] * len(self.runs)
+        for number, run in enumerate(self.runs):
+            with suppress(NotComputedError):
+                results[number] = finished(self.session, run)
+        return results
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)  # the rows can be copied and pickled; an open session cannot
@@ -120,15 +122,13 @@ def run_one(
             on_progress = partial(bars.show_run, solver) if bars else None
             return execute.run(plugins, solver, given, on_progress, not plugins.is_builtin(solver))
 
+    from spikescape.sessions.selection import finished
+
     execute.job_for(plugins, solver, given, Path())  # refuse bad input before anything is saved
     table = run_many(plugins, solver, given, folder, name, None, None, progress)
-    if result := table.results[0]:
-        return result
     if table[0]["status"] == "invalid":  # the solver refused its input once it had started
         raise ParameterError(*table[0]["message"].partition(": ")[::2])
-    part = table.session.result(table.runs[0])
-    kept = Output(part.summary, part.arrays, part.plots) if part else None
-    raise SolverError(table[0]["message"], kept)
+    return finished(table.session, table.runs[0])
 
 
 def run_many(

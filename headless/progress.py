@@ -25,6 +25,10 @@ class Bars:
         self._started = time.monotonic()
         self._rows: Sequence[tuple[str, Progress]] = [("starting", Progress())]
 
+    @property
+    def _seconds(self) -> float:
+        return time.monotonic() - self._started
+
     def show_run(self, label: str, progress: Progress) -> None:
         self._rows = [(label, progress)]
 
@@ -34,7 +38,9 @@ class Bars:
             counts = {"failed": tally.failed, "computed before": tally.skipped}
             notes = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
             label = f"{tally.done + tally.failed} of {tally.total} runs"
-            rows.insert(0, (label, Progress(tally.fraction, notes)))
+            made = tally.fraction - tally.skipped / tally.total
+            left = self._seconds * (1 - tally.fraction) / made if made > 0.02 else None
+            rows.insert(0, (label, Progress(tally.fraction, notes, seconds_left=left)))
         self._rows = rows[:MOST_BARS] or self._rows
 
     def __rich__(self) -> RenderableType:
@@ -42,19 +48,18 @@ class Bars:
         from rich.table import Column, Table
         from rich.text import Text
 
-        table = Table.grid(
-            Column(max_width=32, no_wrap=True), Column(), Column(no_wrap=True), padding=(0, 1)
-        )
+        columns = Column(max_width=28, no_wrap=True), Column(), Column(ratio=1, no_wrap=True)
+        table = Table.grid(*columns, padding=(0, 1), expand=True)
         for number, (label, progress) in enumerate(self._rows):
             known, left = progress.fraction is not None, progress.seconds_left
-            seconds = progress.seconds if number else time.monotonic() - self._started
+            seconds = progress.seconds if number else self._seconds
             words = [
                 f"{progress.fraction:4.0%}" if known else "",
                 duration_text(seconds),
                 f"({duration_text(left)} left)" if left else "",
                 printable(progress.message),
             ]
-            bar = ProgressBar(1 if known else None, progress.fraction or 0, width=20)
+            bar = ProgressBar(1 if known else None, progress.fraction or 0, width=16)
             table.add_row(Text(printable(label)), bar, Text(" ".join(filter(None, words))))
         return table
 

@@ -1,7 +1,7 @@
 """Write plots and data to files."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import count, zip_longest
 from pathlib import Path
@@ -22,8 +22,8 @@ FORMATS = (*PICTURES, "csv", "json", "npz")
 class Destination:
     """A folder in which nothing that one export writes takes the place of something else."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, announce: Callable[[Path], None] = lambda _: None) -> None:
+        self.folder, self._announce = folder, announce
         self.written: list[Path] = []
         self._taken: set[str] = set()
 
@@ -36,6 +36,7 @@ class Destination:
         self._taken.add(path.name.casefold())
         _save(path, content)
         self.written.append(path)
+        self._announce(path)
 
 
 def export_view(plot: Plot, arrays: Arrays, path: Path) -> None:

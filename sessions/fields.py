@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
-from spikescape.plugins import Parameter, ParameterError
+from spikescape.plugins import Parameter
 from spikescape.plugins.contract import suggest
 from spikescape.sessions.entries import Run
 from spikescape.sessions.files import SessionError
@@ -35,8 +35,7 @@ class Fields:
         try:
             yield
         except ValueError as error:
-            own = isinstance(error, ParameterError) and error.field == key
-            raise self.error(key, error.problem if own else str(error)) from None  # type: ignore[attr-defined]
+            raise self.error(key, str(error).removeprefix(f"{key}: ")) from None
 
     def required(self, key: str) -> Any:
         if key not in self.values:

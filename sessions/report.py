@@ -12,7 +12,7 @@ from spikescape.sessions.fields import Fields
 from spikescape.sessions.figures import Figure
 from spikescape.sessions.files import SessionError
 from spikescape.sessions.formats import Row, json_text, table_csv
-from spikescape.sessions.selection import NotComputedError, finished
+from spikescape.sessions.selection import NotComputedError, finished, unknown_name
 from spikescape.sessions.session import Session
 from spikescape.sessions.table import tidy_table
 
@@ -36,13 +36,13 @@ class Stated:
         if self.key not in summary:
             raise self.fields.error("key", suggest(self.key, summary))
         ours = summary[self.key]
-        comparable = isinstance(ours, int | float) and self.value
+        difference = ours / self.value - 1 if isinstance(ours, int | float) and self.value else None
         return {
             "what": self.what,
             "source": self.source,
             "stated": self.printed,
             "ours": ours,
-            "relative_difference": ours / self.value - 1 if comparable else None,  # type: ignore[operator]
+            "relative_difference": difference,
             "note": self.note,
         }
 
@@ -111,8 +111,7 @@ def export_session(
     reported = [name for name, _ in report.parts(formats)] if report else []
     for name in names:
         if name not in reported and name not in session.entries:
-            known = [*reported, *session.entries]
-            raise SessionError(f"the session has nothing called {name!r}; {suggest(name, known)}")
+            raise unknown_name(name, [*reported, *session.entries])
 
     missing = report.write(to, formats, names) if report else []
     for name in [name for name in session.entries if name in names or not names]:
@@ -138,10 +137,10 @@ def export_report(
 
 def _section(session: Session, name: str, kind: type) -> list[tuple[Any, object]]:
     section = session.section(name) or kind()
-    if not isinstance(section, kind):
+    if type(section) is not kind:
         header = f"[{name}.NAME]" if kind is dict else f"[[{name}]]"
         raise SessionError(f"{session.place(name)}: {name}: takes tables, each headed {header}")
-    return list(section.items() if isinstance(section, dict) else enumerate(section))  # type: ignore[arg-type]
+    return list(section.items() if isinstance(section, dict) else enumerate(section))
 
 
 def _csv(rows: Callable[..., Sequence[Row]], *arguments: object) -> dict[str, str]:

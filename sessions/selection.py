@@ -1,8 +1,9 @@
 """Pick runs of a session by name and parameters, and draw their results together."""
 
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 
-from spikescape.plugins import ParameterError, Params, Plot, SolverError
+from spikescape.plugins import Output, ParameterError, Params, Plot, SolverError
 from spikescape.plugins.contract import Arrays, suggest
 from spikescape.plugins.render.text import describe, differing
 from spikescape.sessions.entries import Run
@@ -24,14 +25,20 @@ def select(session: Session, names: Sequence[str], where: Params | None = None) 
     runs = []
     for name in names:
         if name not in session.entries:
-            others = suggest(name, session.entries) if session.entries else "it is empty"
-            raise SessionError(f"the session has no run called {name!r}; {others}")
+            raise unknown_name(name, list(session.entries))
         runs += session.entries[name].runs
     for key, value in (where or {}).items():
         if not (kept := _having(runs, key, value)):
             raise ParameterError(key, f"no run of {', '.join(names)} has the value {value}")
         runs = kept
     return runs
+
+
+def unknown_name(name: str, known: Sequence[str]) -> SessionError:
+    """A session may hold thousands of names, so only the nearest are offered."""
+    nearest = get_close_matches(name, known, n=12, cutoff=0)
+    advice = suggest(name, nearest) + ", …" * (len(known) > 12) if known else "it is empty"
+    return SessionError(f"the session has nothing called {name!r}; {advice}")
 
 
 def _having(runs: Sequence[Run], key: str, value: object) -> list[Run]:
@@ -45,9 +52,17 @@ def _having(runs: Sequence[Run], key: str, value: object) -> list[Run]:
 def finished(session: Session, run: Run) -> Result:
     """The result of exactly this run: never an outdated or a partial one."""
     state = session.state(run)
-    if state.status is Status.DONE and (result := session.result(run)):
+    try:
+        result = session.result(run)
+    except SessionError as damage:
+        raise NotComputedError(f"{run.label} is damaged: {damage}") from None
+    if result and state.status is Status.DONE:
         return result
-    raise NotComputedError(f"{run.label} is {state.status}: {state.message or 'compute it first'}")
+    part = None
+    if result and not result.complete:
+        part = Output(result.summary, result.arrays, result.plots)
+    cause = f": {state.message}" if state.message else ", and has no result yet"
+    raise NotComputedError(f"{run.label} is {state.status}{cause}", part)
 
 
 def plot_named(result: Result, name: str | None) -> Plot:

@@ -34,6 +34,9 @@ def list_runs(session: Path | None, as_csv: bool, as_json: bool, plugin: tuple[P
     from spikescape.cli.stdout import Stdout
     from spikescape.sessions.session import Session, default_folder
 
+    if session is None and not default_folder().exists():
+        note("The app has not made your default session yet. Name a session's folder to list it.")
+        return
     out = Stdout()
     with Session(session or default_folder(), plugins_in(plugin)) as opened:
         if as_csv or as_json:
@@ -68,7 +71,7 @@ def show(
     KEY=VALUE picks points of a sweep. With --plot their curves are overlaid.
     """
     from spikescape.api import Table, plugins_in
-    from spikescape.cli.display import print_result, print_table, require_done
+    from spikescape.cli.display import print_result, print_table, require_done, showing_partial
     from spikescape.cli.stdout import Stdout
     from spikescape.sessions.selection import finished, labels_of, overlaid, plot_named, select
     from spikescape.sessions.session import Session
@@ -81,7 +84,8 @@ def show(
         if len(runs) == 1 and not as_csv:
             if log := opened.state(runs[0]).log:
                 note(log)
-            print_result(out, finished(opened, runs[0]), as_json, plot, plain)
+            with showing_partial(out, plain):
+                print_result(out, finished(opened, runs[0]), as_json, plot, plain)
             return
         print_table(out, table := Table(opened, runs), as_json, as_csv)
         require_done(table)
@@ -123,9 +127,9 @@ def export(
 
     out, wanted = Stdout(), checked_formats(",".join(formats).split(","))
     with Session(session, plugins_in(plugin)) as opened:
-        destination = Destination(to or opened.folder / "export")
+        folder = to or (session if session.is_dir() else opened.folder) / "export"
+        destination = Destination(folder, lambda path: out.columns([[str(path)]]))
         missing = export_session(opened, names, destination, wanted)
-    out.columns([[str(path)] for path in destination.written])
     if missing:
         fail("\n".join(missing))
 

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from spikescape.cli.command import fail
 from spikescape.cli.stdout import Stdout
+from spikescape.plugins import Scalar, SolverError
 from spikescape.plugins.render.text import differing, value_text
 from spikescape.sessions.formats import json_text, result_data, table_csv
 from spikescape.sessions.results import Result
 
 if TYPE_CHECKING:
     from spikescape.api import Table
-    from spikescape.plugins import Scalar
     from spikescape.sessions.session import Session
 
 DIGITS = 8
@@ -34,7 +35,7 @@ def print_values(out: Stdout, values: Mapping[str, object]) -> None:
 def print_result(out: Stdout, result: Result, as_json: bool, plot: str | None, plain: bool) -> None:
     """A pipe gets a plot only if one is asked for by name."""
     if as_json:
-        out.line(json_text(result_data(result)))
+        out.write(json_text(result_data(result)) + "\n")
         return
     if out.terminal:
         given = {key: value for key, value in result.params.items() if value not in ([], {})}
@@ -49,10 +50,22 @@ def print_result(out: Stdout, result: Result, as_json: bool, plot: str | None, p
             out.line("--plot takes " + ", ".join(each.name for each in result.plots))
 
 
+@contextmanager
+def showing_partial(out: Stdout, plain: bool) -> Iterator[None]:
+    """On a terminal, draw how far a run got before it failed."""
+    try:
+        yield
+    except SolverError as error:
+        if out.terminal and error.partial and error.partial.plots:
+            out.line("The part that was computed", bold=True)
+            out.plot(error.partial.plots[0], error.partial.arrays, plain)
+        raise
+
+
 def print_table(out: Stdout, table: Table, as_json: bool, as_csv: bool) -> None:
     """For people, only the parameters that differ and the key results."""
     if as_json:
-        out.line(json_text(table))
+        out.write(json_text(table) + "\n")
     elif as_csv:
         out.write(table_csv(table))
     elif table:

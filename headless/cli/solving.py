@@ -57,7 +57,7 @@ def run(
     `spikescape solvers SOLVER` lists the keys. Numbers may be inf, or fractions such as 1/2.7.
     """
     from spikescape.api import plugins_in, run_one
-    from spikescape.cli.display import print_result
+    from spikescape.cli.display import print_result, showing_partial
     from spikescape.cli.stdout import Stdout
 
     out, plugins = Stdout(), plugins_in(plugin)
@@ -65,7 +65,8 @@ def run(
     if in_this_process and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         # Python would notice Ctrl-C only once compiled code returns, and there is nothing to save.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    result = run_one(plugins, solver, parse_settings(settings), session, name, progress=True)
+    with showing_partial(out, plain):
+        result = run_one(plugins, solver, parse_settings(settings), session, name, progress=True)
     print_result(out, result, as_json, plot, plain)
 
 
@@ -102,6 +103,10 @@ def sweep(
     from spikescape.cli.stdout import Stdout
 
     out, given = Stdout(), parse_settings(settings)
+    for ending in (signal.SIGHUP, signal.SIGTERM):
+        # Workers outlive this process, which is of no use if nobody knows where they save.
+        if session is None and signal.getsignal(ending) is signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
     table = run_many(plugins_in(plugin), solver, given, session, name, jobs, scheduler, True)
     print_table(out, table, as_json, as_csv)
     require_done(table)

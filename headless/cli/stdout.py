@@ -33,7 +33,10 @@ class Stdout:
         self._file.flush()
 
     def line(self, text: str = "", *, bold: bool = False) -> None:
-        self.write(self._styled(printable(text), bold) + "\n")
+        text = printable(text)
+        if self.terminal:
+            text = textwrap.fill(text, self.size.columns, break_on_hyphens=False)
+        self.write(self._styled(text, bold) + "\n")
 
     def columns(self, rows: Sequence[Sequence[str]], *, header: bool = False) -> None:
         """Align cells. On a terminal the last column wraps, if that leaves it room to be read."""

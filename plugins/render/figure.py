@@ -69,7 +69,7 @@ View = tuple[Plot, Arrays]
 
 @dataclass(frozen=True)
 class Entry:
-    """A line of a legend."""
+    """A layer as drawn. With a label it is a line of a legend."""
 
     label: str
     look: tuple[str, str]  # colour and style
@@ -120,9 +120,9 @@ def draw_figure(views: Sequence[View], title: str, columns: int | None, math_tex
         ]
     heights = [height, 0.001] * rows
     for legend, row, span, room in places:
-        if legend:
+        if labelled := [entry for entry in legend if entry.label]:
             axes = figure.add_subplot(grid[2 * row + 1, span])
-            needed = _draw_legend(axes, legend, room, math_text)
+            needed = _draw_legend(axes, labelled, room, math_text)
             heights[2 * row + 1] = max(heights[2 * row + 1], needed)
 
     # Ratios hold for the frames, which are smaller than panels by their labels.
@@ -147,8 +147,10 @@ def _draw_panel(axes: Axes, plot: Plot, arrays: Arrays) -> list[Entry]:
     for layer in coloured(plot).layers:
         colour = PALETTE[layer.colour or "grey"]
         artist = _draw_layer(axes, layer, arrays, across, up, colour)
-        if artist and layer.label and (len(plot.layers) > 1 or layer.label != plot.y.label):
-            entries.append(Entry(layer.label, (colour, getattr(layer, "style", "band")), artist))
+        obvious = len(plot.layers) == 1 and layer.label == plot.y.label
+        if artist:
+            look = colour, getattr(layer, "style", "band")
+            entries.append(Entry("" if obvious else layer.label, look, artist))
     return entries
 
 
@@ -232,7 +234,7 @@ def _drawable(values: Any, scale: Scale) -> Floats:
 
 def _shared_legend(legends: Sequence[Sequence[Entry]]) -> list[Entry] | None:
     """One legend for all panels, unless a label or a look means different things in two."""
-    merged = {(entry.label, entry.look): entry for legend in legends for entry in legend}
+    merged = {(e.label, e.look): e for legend in legends for e in legend if e.label}
     for label, look in merged:
         for legend in legends:
             own = [(entry.label, entry.look) for entry in legend]

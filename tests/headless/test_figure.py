@@ -46,6 +46,7 @@ def test_a_legend_is_shared_unless_it_would_mislead_and_omits_what_is_not_drawn(
     absent = Line("x", "none", "absent")
     assert legends(plot_of(a, absent), plot_of(a, Rule("y", 1, "rule"))) == [["a", "rule"]]
     assert legends(plot_of(a), plot_of(b)) == [["a"], ["b"]]
+    assert legends(plot_of(a), plot_of(a), plot_of(Line("x", "y", colour="red"))) == [["a"], ["a"]]
 
 
 @pytest.mark.filterwarnings("error")

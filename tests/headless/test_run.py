@@ -64,7 +64,7 @@ def test_a_plugin_that_prints_does_not_spoil_stdout(cli, toy, strict_json):
 @pytest.mark.parametrize("mode", ["raises", "crashes", "rubbish"])
 def test_a_failed_run_exits_1_and_names_the_plugin(cli, toy, mode):
     done = cli("run", "toy", f"mode={mode}", "--plugin", toy, status=1)
-    assert re.match("Error: .*toy", done.stderr.splitlines()[-1])
+    assert re.match("Error: .*toy_plugin.py", done.stderr.splitlines()[-1])
     assert done.stdout == ""
 
 
@@ -103,15 +103,16 @@ main()
 
 
 @pytest.mark.parametrize(
-    ("setup", "words"),
+    ("setup", "words", "stop"),
     [
-        (AS_IF_BUILT_IN, "run toy mode=hangs"),
-        ("", "run toy mode=hangs"),
-        ("", "sweep toy mode=hangs slope=1,2,3 --jobs 1"),
+        (AS_IF_BUILT_IN, "run toy mode=hangs", signal.SIGINT),
+        ("", "run toy mode=hangs", signal.SIGINT),
+        ("", "sweep toy mode=hangs slope=1,2,3 --jobs 1", signal.SIGINT),
+        ("", "sweep toy mode=hangs slope=1,2,3 --jobs 1", signal.SIGTERM),
     ],
-    ids=["built-in", "plugin", "sweep"],
+    ids=["built-in", "plugin", "sweep", "killed-sweep"],
 )
-def test_ctrl_c_stops_compiled_code_and_leaves_no_worker(toy, calls, tmp_path, setup, words):
+def test_ctrl_c_stops_compiled_code_and_leaves_no_worker(toy, calls, tmp_path, setup, words, stop):
     line = [sys.executable, "-c", setup + MAIN, *words.split(), "--plugin", toy]
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, env=environment) as process:
@@ -121,7 +122,7 @@ def test_ctrl_c_stops_compiled_code_and_leaves_no_worker(toy, calls, tmp_path, s
                 assert time.monotonic() < deadline and process.poll() is None
                 time.sleep(0.02)
             worker = psutil.Process(calls()[0])
-            process.send_signal(signal.SIGINT)
+            process.send_signal(stop)
             errors = process.communicate(timeout=60)[1]
         finally:
             process.kill()

@@ -121,6 +121,14 @@ def test_an_outdated_result_is_never_given_for_the_current_one(cli, session, toy
     assert done.stdout.count(".npz") == 2
 
 
+def test_a_damaged_file_costs_one_run_and_is_named(cli, session):
+    damaged = next(session.rglob("*.npz"))
+    damaged.write_bytes(damaged.read_bytes()[:100])
+    done = cli("export", session, "-f", "npz", status=1)
+    assert damaged.name in done.stderr
+    assert done.stdout.count(".npz") == 2
+
+
 def test_prune_deletes_only_what_is_unused_and_only_on_request(cli, session, toy):
     edit(session, "[3, 9]", "[3]")
     unused = cli("prune", session, "--dry-run", "--plugin", toy).stdout
