@@ -9,6 +9,7 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
+from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.widgets import Static
 
@@ -46,7 +47,7 @@ class Browser(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("/", "filter", "Filter by text, status or parameter", "filter"),
         key("t", "tune", "Tune: step parameters and watch the plot follow", "tune"),
-        key("f", "enlarge('plot')", "The plot on the full screen", "full screen"),
+        key("f", "enlarge('plot')", "The plot on the full screen", "full"),
         key("i", "enlarge('details')", "The details and the log on the full screen", "info"),
         key("a", "across", "Plot a result against a parameter, across runs"),
         key("tab", "app.focus_next", "Go to the next pane"),
@@ -66,6 +67,8 @@ class Browser(Screen[None]):
         self.table, self.actions = self.runs.table, RunActions(self.bench, self.runs)
         self.trends: list[tuple[str, str]] = []
         self._selection_changed = asyncio.Event()
+        self._loading = asyncio.Lock()
+        self._presented: object = None
         self._announced = ""
 
     def compose(self) -> ComposeResult:
@@ -90,13 +93,15 @@ class Browser(Screen[None]):
         self.actions.start_at(event.point)
 
     async def action_plot(self, action: str) -> None:
+        await self._load_selection()  # the key is meant for the plot of the run selected now
         await self.plot.run_action(action)
 
     def action_filter(self) -> None:
         self._enlarge(None)
         self.runs.open_filter()
 
-    def action_enlarge(self, pane: str) -> None:
+    async def action_enlarge(self, pane: str) -> None:
+        await self._load_selection()
         self._enlarge(None if self.has_class(f"only-{pane}") else pane)
 
     def action_back(self) -> None:
@@ -137,7 +142,7 @@ class Browser(Screen[None]):
             self._selection_changed.set()
 
     def action_help(self) -> None:
-        self.app.push_screen(Help([*OWNERS[:4], type(self.app), *OWNERS[4:]]))
+        self.app.push_screen(Help(key_owners(type(self.app))))
 
     @work
     async def action_palette(self) -> None:
@@ -174,21 +179,24 @@ class Browser(Screen[None]):
 
     async def _follow_selection(self) -> None:
         """Load what is selected by now, so that a key held down skips the runs that it passes."""
-        shown = None
         while True:
             await self._selection_changed.wait()
             self._selection_changed.clear()
-            items, trends = list(self.table.selection), list(self.trends)
-            if (items, trends) != shown:
-                shown = items, trends
-                try:
-                    gallery = await asyncio.to_thread(gallery_of, self.bench.session, items, trends)
-                except REFUSALS as error:
-                    gallery = Gallery(caption=str(error))
-                if [item.address for item in items] == [i.address for i in self.table.selection]:
-                    self._present(items, gallery)
-                else:
-                    shown = None
+            await self._load_selection()
+
+    async def _load_selection(self) -> None:
+        async with self._loading:
+            wanted = items, trends = list(self.table.selection), list(self.trends)
+            if wanted == self._presented:
+                return
+            try:
+                gallery = await asyncio.to_thread(gallery_of, self.bench.session, items, trends)
+            except REFUSALS as error:
+                gallery = Gallery(caption=str(error))
+                await self.bench.reload()  # damage comes to light only when a result is read
+            if [item.address for item in items] == [item.address for item in self.table.selection]:
+                self._presented = wanted
+                self._present(items, gallery)
 
     def _present(self, items: Sequence[Item], gallery: Gallery) -> None:
         look, row = themed(self).look, self.table.row
@@ -218,15 +226,7 @@ def _why_no_plot(items: Sequence[Item]) -> str:
     return reason or WHY_NO_PLOT.get(state.status, f"This run is {state.status.value}: r runs it.")
 
 
-OWNERS = (
-    RunActions,
-    Browser,
-    RunTable,
-    PlotView,
-    Dials,
-    Explorer,
-    Form,
-    FilterLine,
-    Picker,
-    Details,
-)
+def key_owners(app: type[DOMNode]) -> list[type[DOMNode]]:
+    """The classes that have keys, in the order of the help."""
+    main: list[type[DOMNode]] = [RunActions, Browser, RunTable, PlotView, app]
+    return [*main, Dials, Explorer, Form, FilterLine, Picker, Details]

@@ -1,12 +1,13 @@
 """A session as it stood at one moment, read off the main thread so that drawing never waits."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from spikescape.plugins import Reciprocal, Solver
+from spikescape.plugins import Parameter, Reciprocal, Solver
 from spikescape.sessions.entries import Entry, Run
 from spikescape.sessions.results import Progress
 from spikescape.sessions.session import Session
@@ -103,27 +104,21 @@ def _row(session: Session, entry: Entry, old: Row | None) -> Row:
 def _columns(rows: Sequence[Row]) -> dict[str, list[str]]:
     """For each solver, its parameters that differ between runs, and then its key results."""
     solvers: dict[str, Solver] = {}
-    first: dict[str, Any] = {}
-    differ: set[str] = set()
-    given: set[str] = set()
+    items: dict[str, list[Item]] = defaultdict(list)
     for row in rows:
         if row.items and (solver := row.entry.solver):
             solvers[solver.name] = solver
-            names = [parameter.name for parameter in solver.parameters]
-            for item in row.items:
-                if item.state.status is not Status.INVALID:
-                    given.update(item.run.params)
-                    for name in names:
-                        value = item.values.get(name)
-                        if first.setdefault(name, value) != value:
-                            differ.add(name)
-    differ &= given
-    return {
-        name: list(
-            dict.fromkeys(
-                [*(p.name for p in solver.parameters if p.name in differ), *solver.key_results]
-            )
+            items[solver.name] += (item for item in row.items if item.run.key)
+
+    def differs(parameter: Parameter) -> bool:
+        name = parameter.name
+        peers = [i for s in solvers.values() if parameter in s.parameters for i in items[s.name]]
+        return any(name in item.run.params for item in peers) and any(
+            item.values.get(name) != peers[0].values.get(name) for item in peers
         )
+
+    return {
+        name: [*(p.name for p in solver.parameters if differs(p)), *solver.key_results]
         for name, solver in solvers.items()
     }
 

@@ -36,7 +36,7 @@ class LineInput(Input):
 class Dialog(ModalScreen[Value | None]):
     """A titled box that escape closes."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [key("escape", "dismiss", "Close the dialog", "close")]
+    BINDINGS: ClassVar[list[BindingType]] = [key("escape", "dismiss", "", "close")]
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -67,6 +67,7 @@ class Picker(Dialog[Value]):
         key("enter", "choose", "Choose; typing narrows the list", "choose", priority=True),
         key("down", "move('cursor_down')", "Next choice"),
         key("up", "move('cursor_up')", "Previous choice"),
+        key("escape", "dismiss", "Close without choosing", "close"),
     ]
 
     def __init__(self, title: str, choices: Sequence[Choice[Value]]) -> None:

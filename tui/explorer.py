@@ -34,8 +34,8 @@ class Dials(Widget, can_focus=True):
     HELP = "While tuning"
     BORDER_TITLE = "Parameters"
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("right,l", f"turn({NORMAL})", "Step the parameter up", "up"),
-        key("left,h", f"turn({-NORMAL})", "Step the parameter down", "down"),
+        key("right,l", f"turn({NORMAL})", "Step the parameter up", "step"),
+        key("left,h", f"turn({-NORMAL})", "Step the parameter down"),
         key("down,j", "select(1)", "Next parameter", "parameter"),
         key("up,k", "select(-1)", "Previous parameter"),
         key("pageup", f"turn({COARSE})", "A large step up"),
@@ -118,14 +118,17 @@ class Explorer(Screen[str | None]):
         request: int
         answer: Result | Exception
 
-    def __init__(self, bench: Workbench, run: Run, solver: Solver, wanted: PlotView) -> None:
+    def __init__(self, bench: Workbench, run: Run, solver: Solver, origin: PlotView) -> None:
         super().__init__()
         self.bench, self.run, self.solver = bench, run, solver
         continuous = [n for n in (*run.point, *run.entry.given) if type(run.params.get(n)) is float]
         self.dials = Dials(solver, run.params, next(iter(continuous), None))
         self.plot, self.details = PlotView(), Details()
-        self.plot.wanted, self.plot.viewport = wanted.wanted, wanted.viewport
-        self.plot.show(wanted.gallery if wanted.gallery.summary_of else Gallery(), run.entry.name)
+        self.plot.wanted, self.plot.viewport = origin.wanted, origin.viewport
+        known = origin.gallery.summary_of
+        self.plot.show(
+            origin.gallery if known and known.key == run.key else Gallery(), run.entry.name
+        )
         self.preview = Preview(bench.session.plugins, self._receive, bench.session.folder)
         self.asked = self.answered = 0
         self.latest: Result | Exception | None = None
@@ -191,8 +194,11 @@ class Explorer(Screen[str | None]):
     @work
     async def action_keep(self) -> None:
         result, app = self.result, themed(self)
-        self.keep_when_ready = result is None
-        if result:
+        failed = self.answered == self.asked and isinstance(self.latest, Exception)
+        self.keep_when_ready = not (result or failed)
+        if failed:
+            app.tell("These parameters give no result to keep.", "warning")
+        elif result:
             try:
                 name = self.run.entry.name
                 entry = await self.bench.change(lambda: self.bench.session.keep(result, name))

@@ -69,7 +69,7 @@ class Form(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "save(True)", "Save and run", "save and run", priority=True),
         key("ctrl+s", "save(False)", "Save without running", "save only"),
-        key("down,tab", "app.focus_next", "Next field", "next field", priority=True),
+        key("down,tab", "app.focus_next", "Next field", "field", priority=True),
         key("up,shift+tab", "app.focus_previous", "Previous field", priority=True),
         key("escape", "dismiss", "Close without saving", "discard"),
     ]

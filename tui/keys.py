@@ -20,11 +20,13 @@ KEY_NAMES = {
     "pagedown": "pgdn",
     "comma": ",",
 }
+PAIRS = {"→": "←→", "↓": "↑↓", "]": "[]", "+": "+-"}  # one hint serves a key and its opposite
 
 
 def key(keys: str, action: str, help: str, hint: str = "", *, priority: bool = False) -> Binding:
     """`help` explains the key in full. With a `hint` it also shows on the bottom line."""
-    return Binding(keys, action, hint, bool(hint), key_names(keys)[0], priority, help)
+    first = key_names(keys)[0]
+    return Binding(keys, action, hint, bool(hint), PAIRS.get(first, first), priority, help)
 
 
 def key_names(keys: str) -> list[str]:

@@ -35,7 +35,7 @@ class PlotView(Widget, can_focus=True):
     HELP = "The plot"
     # Its screen takes these as well, so that they work while another pane has the focus.
     SHARED: ClassVar[list[Binding]] = [
-        key("]", "turn(1)", "Next plot", "next plot"),
+        key("]", "turn(1)", "Next plot", "plots"),
         key("[", "turn(-1)", "Previous plot"),
         key("p", "choose", "Choose a plot from a list"),
         key("x", "log('x')", "Linear or log x axis"),

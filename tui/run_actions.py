@@ -69,7 +69,6 @@ class RunActions(Vertical):
         super().__init__()
         self.bench, self.session, self.runs, self.table = bench, bench.session, runs, runs.table
         self.deleted: list[list[Removed]] = []
-        self._editing = asyncio.Lock()
 
     @errand
     async def action_new(self) -> None:
@@ -112,7 +111,9 @@ class RunActions(Vertical):
             )
 
         title = f"Edit {entry.name} ({solver.name})"
-        self.app.push_screen(Form(title, solver, self.session.located(entry), save, entry.name, entry.note))
+        self.app.push_screen(
+            Form(title, solver, self.session.located(entry), save, entry.name, entry.note)
+        )
 
     @errand
     async def action_run(self, everything: bool) -> None:
@@ -133,7 +134,7 @@ class RunActions(Vertical):
 
     @errand
     async def action_delete(self) -> None:
-        async with self._editing:
+        async with themed(self).holding_keys:
             items = self.table.selection
             entries = {item.run.entry.name: item.run.entry for item in items}
             if len(items) < sum(len(entry.runs) for entry in entries.values()):
@@ -159,7 +160,7 @@ class RunActions(Vertical):
 
     @errand
     async def action_undo(self) -> None:
-        async with self._editing:
+        async with themed(self).holding_keys:
             self.deleted = [batch for batch in self.deleted if batch]
             if not self.deleted:
                 themed(self).tell("Nothing to undo.")
@@ -211,7 +212,8 @@ class RunActions(Vertical):
         return row, self.session.plugins.solver(row.entry.solver_name)
 
     async def _pick_solver(self, title: str, needs: Sequence[str]) -> Solver | None:
-        solvers = await asyncio.to_thread(self.session.plugins.solvers)
+        async with themed(self).holding_keys:
+            solvers = await asyncio.to_thread(self.session.plugins.solvers)
         if problems := self.session.plugins.problems():
             themed(self).tell("\n".join(problems), "warning")
         choices = [

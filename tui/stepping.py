@@ -41,8 +41,11 @@ class Dial:
             return replace(self, steps=self.steps + way)
         if not isinstance(parameter, Real | Integer) or isinstance(parameter, Reals):
             return self
-        if start is None or math.isinf(start):
-            return self._valid(Dial(parameter, parameter.default or 1))
+        if start is None or (math.isinf(start) and way < 0):
+            usual = min(max(parameter.default or 1, parameter.low), parameter.high)
+            return self._valid(Dial(parameter, usual))
+        if math.isinf(start):
+            return self
         if isinstance(parameter, Integer):
             size = way * max(abs(size) * 10 ** len(str(abs(start))) // 1000, abs(size) // NORMAL, 1)
         elif parameter.log and start and abs(size) == COARSE:

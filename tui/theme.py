@@ -5,7 +5,6 @@ from dataclasses import replace
 from rich.color import Color, blend_rgb
 from rich.style import Style
 from rich.text import Text
-from textual.app import App
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.theme import BUILTIN_THEMES, Theme
@@ -14,6 +13,7 @@ from spikescape.plugins.plots import Colour
 from spikescape.plugins.render.look import Look
 from spikescape.plugins.render.text import printable
 from spikescape.sessions.status import Status
+from spikescape.tui.type_ahead import TypeAheadApp
 
 FAINT, BOLD, REVERSE = Style(dim=True), Style(bold=True), Style(reverse=True)
 
@@ -54,7 +54,7 @@ STATUS: dict[Status, tuple[str, Colour]] = {
 }
 
 
-class ThemedApp(App[None]):
+class ThemedApp(TypeAheadApp):
     """An app dressed for its terminal, in whose notifications users' text stays text."""
 
     def __init__(self, look: Look) -> None:

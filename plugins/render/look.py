@@ -58,7 +58,9 @@ class Pen:
 def pens(plot: Plot, look: Look) -> list[Pen]:
     """A pen for each layer of a plot whose colours are settled."""
     points = cycle("o*x+#@" if look.plain else "●○◆◇■□")
-    strokes, hatches, tags = cycle("*+ox#@%&"), cycle("·/\\~'="), cycle(ascii_lowercase)
+    strokes, tags = cycle("*+ox#@%&"), cycle(ascii_lowercase)
+    regions = dict.fromkeys(layer.colour for layer in plot.layers if isinstance(layer, Band))
+    hatches = dict(zip(regions, cycle("·/\\~'=")))
 
     def appearance(layer: Line | Rule) -> object:
         return getattr(layer, "axis", None), layer.style, look.colours and layer.colour
@@ -68,7 +70,7 @@ def pens(plot: Plot, look: Look) -> list[Pen]:
     for layer in plot.layers:
         ink = look.ink(layer.colour)
         if isinstance(layer, Band):
-            hatch, style = _shade(layer.colour, next(hatches), look)
+            hatch, style = _shade(layer.colour, hatches[layer.colour], look)
             chosen.append(Pen(style, hatch * 3, None, shade=(hatch, style)))
             continue
         glyph: str | None

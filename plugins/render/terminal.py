@@ -197,11 +197,12 @@ def _colour_row(text: str, canvas: Canvas, row: int, chosen: list[Pen]) -> list[
 
 def _legend(plot: Plot, chosen: list[Pen], width: int, most: int) -> list[list[Segment]]:
     """Up to `most` lines of entries, the first of which ends with the label of the x axis."""
-    entries = [
-        [Segment(pen.sample + pen.tag, pen.style), Segment(f" {printable(layer.label)}  ")]
+    samples = (
+        (Segment(pen.sample + pen.tag, pen.style), Segment(f" {printable(layer.label)}  "))
         for layer, pen in zip(plot.layers, chosen, strict=True)
         if layer.label
-    ]
+    )
+    entries = [list(entry) for entry in dict.fromkeys(samples)]
     label = [Segment(printable(plot.x.label)[: width // 2], BOLD), Segment(" →", FAINT)]
     rooms = [width - Segment.get_line_length(label)] + [width + 2] * (most - 1)
     lines: list[list[Segment]] = [[]]
