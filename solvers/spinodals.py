@@ -78,7 +78,7 @@ def _cusps(p: int, others: Model, branch: int) -> list[tuple[float, float]]:
         B = 2 * a * b * width - a - (1 - m ** (p - 2))
         C = b * b * width - b - (others.dq(1.0) - r)
         half = -(B + np.copysign(np.sqrt(B * B - 4 * A * C), B)) / 2
-        y = C / half if branch else half / A
+        y = np.sort((half / A, C / half), axis=0)[branch]
         return a * y + b - r - y * m ** (p - 2), np.where(np.abs(y) < 1e9, y, np.nan)
 
     with np.errstate(all="ignore"):

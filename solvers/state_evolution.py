@@ -22,7 +22,7 @@ from spikescape.solvers.model import Floats, Model, Values
 from spikescape.solvers.roots import OVERLAPS, zeros
 
 _PLAIN_STEPS = 500  # before any leap, so that only slow motion is left
-_MOST_STEPS = 20_000
+_MOST_STEPS = 8000
 _MARGIN = 1e-12  # a multiplier this close to 1 is 1, as far as rounding can tell
 
 
@@ -174,7 +174,7 @@ class StateEvolution:
             m = state.m + (d * dm - b * dq) / determinant
             q = state.q + (a * dq - c * dm) / determinant
             gentle = all(
-                abs(new - old) <= 0.05 * abs(old) or (abs(old) < 1e-20 and 0 <= new / old < 1.5)
+                abs(new - old) <= (0.05 if abs(old) > 1e-20 else 0.9) * abs(old)
                 for new, old in zip((m, q), state, strict=True)
             )
             if gentle:
