@@ -136,11 +136,12 @@ def export_report(
 
 
 def _section(session: Session, name: str, kind: type) -> list[tuple[Any, object]]:
-    section = session.section(name) or kind()
-    if type(section) is not kind:
+    """Its tables by name, or by number."""
+    section = session.section(name)
+    if section and not issubclass(type(section), kind):
         header = f"[{name}.NAME]" if kind is dict else f"[[{name}]]"
         raise SessionError(f"{session.place(name)}: {name}: takes tables, each headed {header}")
-    return list(section.items() if isinstance(section, dict) else enumerate(section))
+    return list(section.items() if isinstance(section, dict) else enumerate(section or ()))
 
 
 def _csv(rows: Callable[..., Sequence[Row]], *arguments: object) -> dict[str, str]:

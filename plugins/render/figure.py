@@ -15,6 +15,8 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from spikescape.plugins.contract import Arrays
@@ -53,7 +55,8 @@ SETTINGS: Any = {
     "legend.fontsize": 8,
     "legend.frameon": False,
     "legend.handlelength": 2.4,
-    "legend.columnspacing": 1.4,
+    "legend.handletextpad": 0.5,
+    "legend.columnspacing": 1.1,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "text.usetex": False,
@@ -61,8 +64,7 @@ SETTINGS: Any = {
 
 # In inches. Two panels side by side fill the width of a page.
 PANEL_SIZE, LONE_PANEL_SIZE = (3.6, 2.9), (5.0, 3.5)
-LEGEND_ROW, LEGEND_KEY, LEGEND_LETTER = 0.175, 0.52, 0.062
-TITLE_LETTER = 0.068
+LEGEND_ROW, LEGEND_KEY, TITLE_LETTER = 0.175, 0.45, 0.068
 
 View = tuple[Plot, Arrays]
 
@@ -245,13 +247,16 @@ def _shared_legend(legends: Sequence[Sequence[Entry]]) -> list[Entry] | None:
 
 def _draw_legend(axes: Axes, entries: Sequence[Entry], width: float, math_text: bool) -> float:
     """Fill an empty frame with a legend, where it can hide no data. Return its height."""
-    widest = LEGEND_KEY + LEGEND_LETTER * max(len(entry.label) for entry in entries)
-    rows = math.ceil(len(entries) / max(1, int((width - 0.4) / widest)))
+    widths = [LEGEND_KEY + _text_width(entry.label, math_text) for entry in entries]
+    for rows in range(1, len(entries) + 1):
+        columns = math.ceil(len(entries) / rows)
+        if sum(map(max, np.array_split(widths, columns))) <= width - 0.4:
+            break
     legend = axes.legend(
         [entry.artist for entry in entries],
         ["?"] * len(entries),  # set below: matplotlib drops labels that start with "_"
         loc="upper center",
-        ncols=math.ceil(len(entries) / rows),
+        ncols=columns,
         borderaxespad=0,
         borderpad=0,
     )
@@ -260,3 +265,9 @@ def _draw_legend(axes: Axes, entries: Sequence[Entry], width: float, math_text: 
     axes.set_axis_off()
     legend.set_in_layout(False)
     return LEGEND_ROW * rows
+
+
+def _text_width(label: str, math_text: bool) -> float:
+    font = FontProperties(size=SETTINGS["legend.fontsize"])
+    typeset = math_text and "$" in label
+    return text_to_path.get_text_width_height_descent(printable(label), font, typeset)[0] / 72
