@@ -29,12 +29,12 @@ if TYPE_CHECKING:
     from spikescape.solvers.finite.experiment import Experiment, Method
     from spikescape.solvers.finite.runs import Run
 
-DEFAULT_N = 300  # at p = 3; other orders get the N that costs as much
+DEFAULT_N = 200  # at p = 3; other orders get the N that costs as much
 MOST_RECORDED = 10_000_000  # steps, over all seeds
 
 START = (
     *MODEL,
-    Integer("n", None, "Dimension N. Unset: that of the data, or 300 (less for p > 3).", low=2),
+    Integer("n", None, "Dimension N. Unset: that of the data, or 200 (less for p > 3).", low=2),
     overlap(None, "Overlap of the start with the signal. Unset: a random start."),
     Integer("seed", 0, "Seed of the instance, the start and the thermal noise.", low=0),
     Integer("seeds", 1, "How many seeds to average over, from seed upwards.", low=1, high=10_000),
@@ -88,10 +88,11 @@ def solve(
     from spikescape.solvers.finite.errors import BadInput, Breakdown
 
     try:
-        experiment = _experiment(params, context)
-        from spikescape.solvers.jit import announce_compilation
+        n = None if params["data"] else _size_to_generate(params)
+        from spikescape.solvers.jit import announce_compilation  # a refusal needs no numba
 
         with announce_compilation(lambda message: context.report(None, message)):
+            experiment = _experiment(params, context, n)
             return _run_seeds(params, context, clock, experiment, method_of(experiment))
     except BadInput as error:
         raise ParameterError(error.field, error.problem) from None
@@ -99,41 +100,35 @@ def solve(
         raise SolverError(str(error)) from None
 
 
-def _experiment(params: Params, context: Context) -> Experiment:
-    model, n, data, hessian = model_of(params), params["n"], None, params["eigenvalues"] > 0
-    if params["data"]:
-        from spikescape.solvers.finite.data import read_instance
-
-        context.report(None, "reading the data")
-        data = read_instance(params["data"], strengths(params), params["p"], hessian)
-        if n not in (None, data.n):
-            raise ParameterError("n", f"the data has N = {data.n}, not {n}; leave n unset")
-        if data.signal is None and params["m0"] is not None:
-            raise ParameterError("m0", "needs an array signal in the data; leave m0 unset")
-        model, n = data.model, data.n
-    else:
-        n = n or _default_n(model.channels[-1][0])
-        _require_room(n, [order for order, _ in model.channels], hessian, params["keep_instance"])
-
-    from spikescape.solvers.finite.experiment import Experiment  # and numba, after any refusal
-
-    settings = (params[name] for name in ("m0", "temperature", "tol", "eigenvalues"))
-    return Experiment(model, n, data, *settings)
-
-
-def _default_n(order: int) -> int:
-    cost = 3 * comb(DEFAULT_N, 3)
-    return max(n for n in range(DEFAULT_N + 1) if order * comb(n, order) <= cost)
-
-
-def _require_room(n: int, orders: Sequence[int], hessian: bool, keep_instance: bool) -> None:
+def _size_to_generate(params: Params) -> int:
     from spikescape.plugins.validation import MAX_ARRAY_BYTES
     from spikescape.solvers.finite.room import instance_bytes, require_room
 
-    require_room(n, orders, hessian)
-    if keep_instance and instance_bytes(n, orders) > 0.99 * MAX_ARRAY_BYTES:
+    orders = [order for order, _ in model_of(params).channels]
+    top, cost = orders[-1], 3 * comb(DEFAULT_N, 3)
+    n: int = params["n"] or max(n for n in range(DEFAULT_N + 1) if top * comb(n, top) <= cost)
+    require_room(n, orders, hessian=params["eigenvalues"] > 0)
+    if params["keep_instance"] and instance_bytes(n, orders) > 0.99 * MAX_ARRAY_BYTES:
         limit = f"{MAX_ARRAY_BYTES >> 30} GiB"
         raise ParameterError("keep_instance", f"a result holds at most {limit}; lower n")
+    return n
+
+
+def _experiment(params: Params, context: Context, n: int | None) -> Experiment:
+    """On generated instances of size n, or else on the user's data."""
+    from spikescape.solvers.finite.data import read_instance
+    from spikescape.solvers.finite.experiment import Experiment
+
+    settings = {name: params[name] for name in ("m0", "temperature", "tol", "eigenvalues")}
+    if n is not None:
+        return Experiment(model_of(params), n, None, **settings)
+    context.report(None, "reading the data")
+    data = read_instance(params["data"], strengths(params), params["p"], params["eigenvalues"] > 0)
+    if params["n"] not in (None, data.n):
+        raise ParameterError("n", f"the data has N = {data.n}, not {params['n']}; leave n unset")
+    if data.signal is None and params["m0"] is not None:
+        raise ParameterError("m0", "needs an array signal in the data; leave m0 unset")
+    return Experiment(data.model, data.n, data, **settings)
 
 
 def _run_seeds(

@@ -11,7 +11,7 @@ def tangent_eigenvalues(instance: Instance, point: Point) -> Floats:
     """The N − 1 eigenvalues of ∇²L + μ on the plane tangent at x, lowest first."""
     hessian = np.zeros((instance.n, instance.n))
     for order, tensor in instance.tensors.items():
-        hessian -= instance.weight(order) * tensor.hessian(point.x)
+        hessian -= instance.weights[order] * tensor.hessian(point.x)
     with threadpool_limits(1):  # the last digits would depend on the number of threads
         eigenvalues = np.linalg.eigvalsh(_restrict(hessian, point.x))
     return np.asarray(eigenvalues + point.mu)

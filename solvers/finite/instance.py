@@ -9,7 +9,9 @@ and L/N is the energy of the large-N theory. The matrix Y is the tensor of order
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import prod, sqrt
+from functools import cached_property
+from math import hypot, prod, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +27,7 @@ from spikescape.solvers.finite.tensor import PackedTensor, spiked_tensor
 from spikescape.solvers.model import Floats, Model
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     """The loss and its slope at one point of the sphere."""
 
     x: Floats
@@ -34,14 +35,11 @@ class Point:
     loss: float  # L/N
     mu: float  # the multiplier that holds x on the sphere
     velocity: Floats  # −∇L − μx, the right side of (20)
-
-    @property
-    def gradient_norm(self) -> float:
-        return length(self.velocity)
+    gradient_norm: float  # its length
 
     @property
     def force_norm(self) -> float:
-        return sqrt(self.mu**2 + self.gradient_norm**2)
+        return hypot(self.mu, self.gradient_norm)
 
 
 @dataclass(frozen=True)
@@ -51,17 +49,22 @@ class Instance:
     tensors: Mapping[int, PackedTensor]  # one for each of the model's channels
     signal: Floats | None  # on the sphere
 
-    def weight(self, order: int) -> float:
-        return spike_size(self.n, order) * self.model.strength(order)
+    @cached_property
+    def weights(self) -> dict[int, float]:
+        """c_k/Δ_k."""
+        return {k: spike_size(self.n, k) * strength for k, strength in self.model.channels}
 
     def at(self, direction: Floats) -> Point:
         """Evaluate on the sphere, in one pass over the data."""
         x = on_sphere(direction)
-        forces = {k: self.weight(k) * tensor.gradient(x) for k, tensor in self.tensors.items()}
-        radial = {k: overlap(x, force) for k, force in forces.items()}
-        loss = -sum(part / k for k, part in radial.items())  # Euler's theorem: x·∇F = kF
-        mu = sum(radial.values())
-        return Point(x, forces, loss, mu, sum(forces.values(), -mu * x))
+        forces, loss, mu = {}, 0.0, 0.0
+        for k, weight in self.weights.items():
+            forces[k] = weight * self.tensors[k].gradient(x)
+            radial = overlap(x, forces[k])
+            mu += radial
+            loss -= radial / k  # Euler's theorem: x·∇F = kF
+        velocity = sum(forces.values(), -mu * x)
+        return Point(x, forces, loss, mu, velocity, length(velocity))
 
     def start(self, m0: float | None, random: np.random.Generator) -> Floats:
         """A point of the sphere, uniform or at overlap m0 with the signal."""

@@ -112,7 +112,7 @@ def _both_products(
     return by_head, by_tail
 
 
-@kernel()
+@kernel(forceinline=True)
 def _dot_and_add(
     entries: Entries, offset: int, start: int, v: Floats, weight: float, total: Floats
 ) -> float:
@@ -125,7 +125,7 @@ def _dot_and_add(
     return dot
 
 
-@kernel()
+@kernel(forceinline=True)
 def _product(indices: Indices, x: Floats) -> float:
     product = 1.0
     for a in range(len(indices)):
@@ -142,7 +142,7 @@ def _product_without(indices: Indices, a: int, b: int, x: Floats) -> float:
     return product
 
 
-@kernel()
+@kernel(forceinline=True)
 def _add_product_gradient(
     indices: Indices, weight: float, x: Floats, gradient: Floats, before: Floats
 ) -> None:

@@ -4,12 +4,17 @@ from math import sqrt
 
 import numpy as np
 
+from spikescape.solvers.jit import kernel
 from spikescape.solvers.model import Floats
 
 
+@kernel()
 def overlap(x: Floats, y: Floats) -> float:
     """x·y/N. Not by BLAS, whose sums depend on its number of threads."""
-    return float(np.add.reduce(x * y)) / len(x)
+    total = 0.0
+    for i in range(len(x)):
+        total += x[i] * y[i]
+    return total / len(x)
 
 
 def length(x: Floats) -> float:

@@ -25,6 +25,10 @@ class PackedTensor:
 
     def gradient(self, x: Floats) -> Floats:
         layout = layout_of(self.n, self.order)
+        if len(layout.tiles) == 1:  # so small that sharing it out would cost more than the pass
+            whole = np.zeros(self.n)
+            kernels.add_gradient(self.entries, layout, 0, x, whole)
+            return whole
         shares = np.zeros((len(layout.tiles), self.n))
         for_each(len(shares), lambda i: kernels.add_gradient(self.entries, layout, i, x, shares[i]))
         total: Floats = shares.sum(axis=0)

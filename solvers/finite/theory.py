@@ -18,5 +18,16 @@ def amp(model: Model, m0: float, q0: float, temperature: float, steps: int) -> d
 
 
 def flow(model: Model, m0: float, times: Floats) -> dict[str, Floats]:
-    """NaN beyond the horizon."""
-    return {}
+    """NaN beyond the horizon, and wherever the theory could not be solved."""
+    from spikescape.solvers.flow import Flow, FlowFailure, integrate  # AMP does without
+
+    try:
+        known: Flow | None = integrate(model, m0, min(times[-1], FLOW_HORIZON * time_scale(model)))
+    except FlowFailure as failure:
+        known = failure.flow
+    if known is None:
+        return {}
+    sample = known.sample(times[times <= known.t_final])
+    curves = {"m": sample.m, "mse": 2 * (1 - sample.m), "loss": sample.energy}
+    unknown = np.full(len(times) - len(sample.t), np.nan)
+    return {name: np.concatenate([curve, unknown]) for name, curve in curves.items()}
