@@ -27,24 +27,36 @@ REGIONS: dict[str, tuple[str, Colour]] = {
     "ml_amp_easy": ("ML-AMP easy", "green"),
     "hybrid": ("ML-AMP hybrid", "blue"),
 }
-LINES = {**THRESHOLDS, "hard_edge": THRESHOLDS["bayes_amp"]}
-# Each plot: its title, its regions, and its lines.
+LINES = {name: Line("deltap", name, *look) for name, look in THRESHOLDS.items()}
+HARD_EDGE = replace(LINES["bayes_amp"], y="hard_edge")
+BAYES_EDGES = [
+    Line("deltap", name, label, colour="grey")
+    for name, label in (("bayes_it", "Bayes boundaries"), ("bayes_jump", ""), ("hard_edge", ""))
+]
+AMP_LINES = [LINES[name] for name in ("ml_amp", "dynamical_spinodal", "hybrid")]
+TRICRITICAL = Line("tricritical_deltap", "tricritical", "tricritical point", "points", "red")
+
+# Each plot's title, regions and lines.
 PLOTS = {
     "diagram": (
         "Phase diagram",
-        "impossible hard easy hybrid",
-        "trivial gradient_flow ml_amp disconnected dynamical_spinodal hybrid bayes_it",
+        ("impossible", "hard", "easy", "hybrid"),
+        [*BAYES_EDGES, LINES["trivial"], LINES["gradient_flow"], LINES["disconnected"], *AMP_LINES],
     ),
     "ml-amp": (
         "Phases of ML-AMP",
-        "ml_amp_impossible ml_amp_hard ml_amp_easy hybrid",
-        "ml_amp dynamical_spinodal hybrid",
+        ("ml_amp_impossible", "ml_amp_hard", "ml_amp_easy", "hybrid"),
+        AMP_LINES,
     ),
-    "bayes": ("Bayes-optimal phases", "impossible hard easy", "bayes_it bayes_jump hard_edge"),
+    "bayes": (
+        "Bayes-optimal phases",
+        ("impossible", "hard", "easy"),
+        [LINES["bayes_it"], LINES["bayes_jump"], HARD_EDGE],
+    ),
     "landscape": (
         "Thresholds of the landscape",
-        "",
-        "trivial trivial_at_zero last_band disconnected",
+        (),
+        [LINES[name] for name in ("trivial", "trivial_at_zero", "last_band", "disconnected")],
     ),
 }
 
@@ -70,23 +82,20 @@ def solve(params: Params, context: Context) -> Output:
     delta2, deltap = diagram.tricritical or (None, None)
     marked = [(deltap, 1 / delta2)] if delta2 and deltap and low <= deltap <= high else []
     arrays["tricritical_deltap"], arrays["tricritical"] = np.reshape(marked, (-1, 2)).T
-    point = Line("tricritical_deltap", "tricritical", "tricritical point", "points", "red")
 
+    across = Axis("Δₚ", log=high > 20 * low, low=low, high=high, parameter="deltap")
+    # The lines soar as Δp falls: frame them from a quarter of the way along.
+    quarter = np.searchsorted(diagram.deltap, low * (high / low) ** 0.25)
     plots = []
     for name, (title, regions, lines) in PLOTS.items():
-        drawn = [line for line in lines.split() if not np.isnan(arrays[line]).all()]
-        layers = [
-            *(band for region in regions.split() for band in bands[region]),
-            *(Line("deltap", line, *LINES[line]) for line in drawn),
-            *([point] if marked and "ml_amp" in drawn else []),
-        ]
-        quarter = np.searchsorted(diagram.deltap, low * (high / low) ** 0.25)
-        top = max([2, *(1.2 * np.nan_to_num(arrays[line][quarter]) for line in drawn)])
-        if point in layers:
+        drawn = [line for line in lines if not np.isnan(arrays[line.y]).all()]
+        top = max([2, *(1.2 * np.nan_to_num(arrays[line.y][quarter]) for line in drawn)])
+        if marked and LINES["ml_amp"] in drawn:
+            drawn.append(TRICRITICAL)
             top = max(top, 1.5 * marked[0][1])
-        across = Axis("Δₚ", log=high > 20 * low, low=low, high=high, parameter="deltap")
+        layers = (*(band for region in regions for band in bands[region]), *drawn)
         up = replace(MATRIX_AXIS, low=0, high=top)
-        plots.append(Plot(name, f"{title}, p = {p}", across, up, tuple(layers)))
+        plots.append(Plot(name, f"{title}, p = {p}", across, up, layers))
     return Output({"tricritical_delta2": delta2, "tricritical_deltap": deltap}, arrays, plots)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from spikescape.plugins import Axis, ParameterError, Params, Real, Rule
-from spikescape.plugins.model import INV_DELTA2
+from spikescape.plugins.model import INV_DELTA2, check_channels, strengths
 from spikescape.plugins.plots import Colour, Style
 
 MATRIX_AXIS = Axis("1/Δ₂", parameter="inv_delta2")
@@ -48,6 +48,15 @@ def check_range(params: Params, name: str) -> None:
     low, high = params[f"{name}_min"], params[f"{name}_max"]
     if low is not None and high is not None and low >= high:
         raise ParameterError(f"{name}_max", f"takes a number above {name}_min, which is {low:g}")
+
+
+def check_matrix_range(params: Params) -> None:
+    check_channels(params)
+    check_range(params, "inv_delta2")
+    if params["inv_delta2_max"] == 0:
+        raise ParameterError("inv_delta2_max", "takes a number above 0")
+    if params["inv_delta2_min"] == 0 and not any(strengths(params).values()):
+        raise ParameterError("inv_delta2_min", "takes a number above 0 when every tensor is off")
 
 
 def matrix_range(params: Params, low: float, high: float) -> tuple[float, float]:

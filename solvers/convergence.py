@@ -1,23 +1,41 @@
-"""The paper's fit of convergence times: t_c = A (x − x_c)^(−γ), by least squares in ln t_c."""
+"""Convergence times of the gradient flow against x = 1/Δ₂ and the starting overlap."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from spikescape.solvers.model import Floats
+from spikescape.solvers.model import Floats, Model
 from spikescape.solvers.roots import turning_points
 
 LEAST_POINTS = 4  # one more than the fit has parameters
 
 
+def growth_rate(tensors: Model, x: Floats) -> Floats:
+    """λ, at which a small overlap grows at long times; NaN where it has no exponential growth."""
+    curvature = x + tensors.d2q(1.0)
+    x = np.where(x * x > curvature, x, np.nan)
+    return np.asarray((x - np.sqrt(curvature)) ** 2 / x)
+
+
+def collapse_factors(times: Floats) -> Floats:
+    """How much slower each row of times is than the first, as a geometric mean; NaN if unknown."""
+    positive = np.where(times > 0, times, np.nan)
+    log_ratio = np.log(positive / positive[0])
+    shared = np.isfinite(log_ratio).sum(axis=1)
+    return np.asarray(np.exp(np.nansum(log_ratio, axis=1) / np.where(shared, shared, np.nan)))
+
+
 @dataclass(frozen=True)
 class PowerLaw:
+    """The paper's fit: t_c = A (x − x_c)^(−γ), by least squares in ln t_c."""
+
     threshold: float
     exponent: float
     amplitude: float
 
     def __call__(self, x: Floats) -> Floats:
-        return self.amplitude * (x - self.threshold) ** -self.exponent
+        distance = np.where(x > self.threshold, x - self.threshold, np.nan)
+        return self.amplitude * distance**-self.exponent
 
 
 def fit_power_law(x: Floats, time: Floats) -> PowerLaw | None:
