@@ -1,7 +1,8 @@
 """Find solvers: built-in ones, then installed plugins by name, then single `.py` files.
 
-Plugins load only as far as a question needs. Of two solvers with one name the first is kept. A
-plugin that cannot be used is named in `problems`, and harms no other.
+Plugins load only as far as a question needs. Of two solvers with one name the first is kept, with
+a plugin named after the solver going ahead of its peers. A plugin that cannot be used is named in
+`problems`, and harms no other.
 """
 
 import hashlib
@@ -11,7 +12,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -21,114 +22,104 @@ import pluggy
 
 from spikescape.plugins import hooks
 from spikescape.plugins.contract import Solver, suggest
-from spikescape.plugins.parameters import Parameter, ParameterError
+from spikescape.plugins.parameters import Parameter, ParameterError, Params
 
-BUILTIN = "spikescape.plugins.builtin."
+BUILTIN_MODULES = "spikescape.plugins.builtin."
 RESERVED = ("solver", "note")  # keys of a run in session.toml
+BUILT_IN, INSTALLED, FILE = range(3)  # in order of precedence
 
 
-@dataclass(frozen=True)
-class _Source:
-    name: str
-    label: str
-    load: Callable[[], list[Solver]]
-    builtin: bool = False
-    file: Path | None = None
+class _Plugin:
+    def __init__(self, rank: int, name: str, label: str, load: Callable[[], list[Solver]]) -> None:
+        self.rank, self.name, self.label = rank, name, label
+        self.failure: str | None = None
+        self._load = load
+
+    @cached_property
+    def solvers(self) -> dict[str, Solver]:
+        try:
+            return {solver.name: solver for solver in self._load()}
+        except (Exception, SystemExit) as error:
+            self.failure = f"{self.label} failed to load: {type(error).__name__}: {error}"
+            return {}
+
+    def is_named_after(self, solver: str) -> bool:
+        return self.name.replace("_", "-") == solver.replace("_", "-")
 
 
 class Plugins:
     def __init__(self, files: Iterable[str | os.PathLike[str]] = ()) -> None:
         self.files = tuple(dict.fromkeys(Path(file).resolve() for file in files))
-        self._solvers: dict[str, Solver] = {}
-        self._source_of: dict[str, _Source] = {}
-        self._problems: dict[_Source, list[str]] = {}  # holds every source that was tried
+        self._files = {
+            _Plugin(FILE, file.stem, f"plugin {file}", partial(_from_file, file)): file
+            for file in self.files
+        }
+        self._providers: dict[str, _Plugin] = {}
         self._lock = threading.RLock()
-        if self.files:
-            self.solvers()
-            for source, problems in self._problems.items():
-                if source.file and problems:
-                    raise ParameterError("plugin", problems[0])
+        for plugin in self._files:
+            for problem in self._problems_of(plugin):
+                raise ParameterError("plugin", problem)
 
     def solver(self, name: str) -> Solver:
-        with self._lock:
-            if name not in self._solvers:
-                named_alike = [s for s in self._sources if s.builtin and s.name == name]
-                for source in named_alike + self._sources:
-                    self._load(source)
-                    if name in self._solvers:
-                        break
-                else:
-                    raise ParameterError("solver", self._why_missing(name))
-            return self._solvers[name]
+        return self._provider(name).solvers[name]
 
     def solvers(self) -> dict[str, Solver]:
         with self._lock:
-            for source in self._sources:
-                self._load(source)
-            place = {name: self._sources.index(s) for name, s in self._source_of.items()}
-            return {name: self._solvers[name] for name in sorted(place, key=place.__getitem__)}
+            return {name: self.solver(name) for plugin in self._all for name in plugin.solvers}
 
     def problems(self) -> list[str]:
-        self.solvers()
-        return [problem for problems in self._problems.values() for problem in problems]
+        with self._lock:
+            return [problem for plugin in self._all for problem in self._problems_of(plugin)]
 
     def origin(self, name: str) -> str:
         """Where a solver comes from, in words."""
-        return self._source(name).label
+        return self._provider(name).label
 
     def is_builtin(self, name: str) -> bool:
-        return self._source(name).builtin
+        return self._provider(name).rank == BUILT_IN
 
     def file_of(self, name: str) -> Path | None:
         """The `.py` file that provides a solver, if one does."""
-        return self._source_of[name].file if name in self._source_of else None
-
-    def _source(self, name: str) -> _Source:
-        return self._source_of[self.solver(name).name]
+        return next((file for plugin, file in self._files.items() if name in plugin.solvers), None)
 
     @cached_property
-    def _sources(self) -> list[_Source]:
+    def _all(self) -> list[_Plugin]:
         points = list(entry_points(group=hooks.GROUP))
         builtin = [
-            _Source(point.name, f"built-in plugin {point.name}", partial(_builtin, point), True)
+            _Plugin(BUILT_IN, point.name, f"built-in plugin {point.name}", partial(_builtin, point))
             for point in points
-            if point.value.startswith(BUILTIN)
+            if point.value.startswith(BUILTIN_MODULES)
         ]
         installed = [
-            _Source(point.name, _label(point), partial(_installed, point))
+            _Plugin(INSTALLED, point.name, _label(point), partial(_installed, point))
             for point in sorted(points, key=lambda point: (point.name, point.value))
-            if not point.value.startswith(BUILTIN)
+            if not point.value.startswith(BUILTIN_MODULES)
         ]
-        files = [
-            _Source(file.stem, f"plugin {file}", partial(_from_file, file), file=file)
-            for file in self.files
-        ]
-        return builtin + installed + files
+        return [*builtin, *installed, *self._files]
 
-    def _load(self, source: _Source) -> None:
-        if source in self._problems:
-            return
-        problems = []
-        try:
-            solvers = source.load()
-        except (Exception, SystemExit) as error:
-            solvers = []
-            problems.append(f"{source.label} failed to load: {type(error).__name__}: {error}")
-        for solver in solvers:
-            if first := self._source_of.get(solver.name):
-                problems.append(
-                    f"{source.label} offers {solver.name}, but that name is taken by {first.label}"
-                )
-            else:
-                self._solvers[solver.name], self._source_of[solver.name] = solver, source
-        self._problems[source] = problems
+    def _provider(self, name: str) -> _Plugin:
+        if name not in self._providers:
+            with self._lock:
+                order = sorted(self._all, key=lambda p: (p.rank, not p.is_named_after(name)))
+                if not (first := next((p for p in order if name in p.solvers), None)):
+                    raise ParameterError("solver", self._why_missing(name))
+                self._providers[name] = first
+        return self._providers[name]
+
+    def _problems_of(self, plugin: _Plugin) -> list[str]:
+        clashes = [
+            f"{plugin.label} offers {name}, but that name is taken by {self.origin(name)}"
+            for name in plugin.solvers
+            if self._provider(name) is not plugin
+        ]
+        return [plugin.failure] if plugin.failure else clashes
 
     def _why_missing(self, name: str) -> str:
-        for source, problems in self._problems.items():
-            if problems and source.name.replace("_", "-") == name.replace("_", "-"):
-                return f"{name} is not available: {problems[0]}"
-        broken = [source.label for source, problems in self._problems.items() if problems]
-        unusable = f" (not usable: {', '.join(broken)})" if broken else ""
+        broken = [plugin for plugin in self._all if plugin.failure]
+        for plugin in broken:
+            if plugin.is_named_after(name):
+                return f"{name} is not available: {plugin.failure}"
+        unusable = "".join(f". The {plugin.failure}" for plugin in broken)
         return f"there is none called {name!r}; {suggest(name, self.solvers())}{unusable}"
 
 
@@ -165,7 +156,10 @@ def _offered_by(plugin: object) -> list[Solver]:
     offers = manager.hook.spikescape_solvers()
     if not offers:
         raise ValueError("it has no @hookimpl function spikescape_solvers that returns solvers")
-    return [check_solver(solver) for offer in offers for solver in offer]
+    solvers = [check_solver(solver) for offer in offers for solver in offer]
+    if len({solver.name for solver in solvers}) < len(solvers):
+        raise ValueError("two of its solvers have the same name")
+    return solvers
 
 
 def _builtin(point: EntryPoint) -> list[Solver]:
@@ -173,8 +167,11 @@ def _builtin(point: EntryPoint) -> list[Solver]:
 
 
 def _installed(point: EntryPoint) -> list[Solver]:
+    from spikescape.plugins.probe import probe
+
+    probe(point)
     with redirect_stdout(sys.stderr):
-        return _offered_by(point.load())
+        return list(map(_guarded, _offered_by(point.load())))
 
 
 def _from_file(file: Path) -> list[Solver]:
@@ -187,4 +184,22 @@ def _from_file(file: Path) -> list[Solver]:
     with redirect_stdout(sys.stderr):
         exec(compile(source, file, "exec"), vars(module))
         solvers = _offered_by(module)
-    return [replace(solver, version=f"{solver.version}+{digest}") for solver in solvers]
+    return [replace(_guarded(s), version=f"{s.version}+{digest}") for s in solvers]
+
+
+def _guarded(solver: Solver) -> Solver:
+    """`check` runs in the app itself, so a bug in it must cost only the run that it checks."""
+    if (check := solver.check) is None:
+        return solver
+
+    def guarded_check(params: Params) -> None:
+        try:
+            with redirect_stdout(sys.stderr):
+                check(params)
+        except ParameterError:
+            raise
+        except (Exception, SystemExit) as error:
+            problem = f"the check of {solver.name} raised {type(error).__name__}: {error}"
+            raise ParameterError("solver", problem) from error
+
+    return replace(solver, check=guarded_check)

@@ -24,6 +24,7 @@ class Checkpoints:
     def __init__(self, folder: Path, family: str) -> None:
         self.folder = folder
         self.family = family
+        self._started = self._due = 0.0
         self._start_clock()
 
     def load(self) -> Arrays | None:

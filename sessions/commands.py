@@ -9,8 +9,8 @@ from typing import Any
 
 from spikescape.plugins import Params, Solver
 from spikescape.plugins.discovery import Plugins
+from spikescape.plugins.render.text import printable
 from spikescape.sessions.sweeps import Sweep, field_text, written
-from spikescape.sessions.text import safe_text
 
 
 def command_line(solver: Solver, params: Params, plugins: Plugins | None = None) -> str:
@@ -45,7 +45,7 @@ def _essentials(solver: Solver, params: Params) -> tuple[Sweep, dict[str, Any]]:
 
 
 def _shell_word(word: str) -> str:
-    if safe_text(word) == word:
+    if printable(word) == word:
         return shlex.quote(word)
     escaped = word.encode(errors="surrogateescape").decode("latin-1").encode("unicode_escape")
     return "$'" + escaped.decode().replace("'", "\\'") + "'"

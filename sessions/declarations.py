@@ -57,7 +57,9 @@ def stand_in(results: Path, name: str) -> Solver | None:
 
     with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):
         data = tomli.loads(_path(results, name).read_text("utf-8-sig"))
-        parameters = [_KINDS[p.pop("kind")](**{"default": None, **p}) for p in data["parameters"]]
+        parameters = [
+            _KINDS[p.pop("kind")](default=p.pop("default", None), **p) for p in data["parameters"]
+        ]
         if data["name"] == name:
             return check_solver(Solver(**{**data, "parameters": parameters}, solve=solve))
     return None

@@ -17,11 +17,12 @@ from pathlib import Path
 from typing import Any
 
 from spikescape.sessions.document import Document, read_bytes
-from spikescape.sessions.files import SessionError, locked, replacing, stamp
+from spikescape.sessions.files import SessionError, locked, replacing
 from spikescape.sessions.toml_text import toml_key, toml_pairs, toml_value
 
 EMPTY = "format = 1\n"
 ATTEMPTS = 100
+GRACE = 0.002  # seconds between an editor's opening of a file and its writing
 
 
 @dataclass(frozen=True)
@@ -40,30 +41,48 @@ class _Overtaken(Exception):
 
 def edit(path: Path, change: Callable[[Document], Document]) -> Document:
     """Apply `change` to the file as it is now. Editors take no lock, so start over if one saves."""
-    target = path.resolve()
+    target, late = path.resolve(), None
     with locked(path.parent / ".state"):
-        for attempt in range(ATTEMPTS):
-            before = stamp(target)
-            if not (before and before[2]) and attempt < 10:  # an editor may be in mid-save
-                time.sleep(0.05)
-                continue
+        for _ in range(ATTEMPTS):
+            _let_editor_finish(target)
             content = read_bytes(path)
+            old = Document.parse(path, late or content)
+            if (new := change(old)) is old and not late:
+                return old
             if not os.access(target, os.W_OK):
                 raise SessionError(f"{path} is read-only")
-            old = Document.parse(path, content)
-            if (new := change(old)) is old:
-                return old
             text = new.text.replace("\n", "\r\n") if b"\r\n" in content else new.text
-            with suppress(_Overtaken):
-                with replacing(target, durable=False) as file:
-                    file.write(text.encode())
-                    file.flush()
-                    os.fsync(file.fileno())
-                    shutil.copymode(target, file.name)
-                    if read_bytes(path) != content or stamp(target) != before:
-                        raise _Overtaken
-                return new
+            try:
+                if not (late := _replace(target, content, text.encode())):
+                    return new
+            except _Overtaken:
+                late = None
     raise SessionError(f"{path} keeps changing; nothing was saved")
+
+
+def _let_editor_finish(file: Path | int) -> None:
+    """In mid-save a file is missing or empty."""
+    for _ in range(10):
+        with suppress(OSError):
+            if os.stat(file).st_size:  # noqa: PTH116 (it may be a descriptor)
+                return
+        time.sleep(0.05)
+
+
+def _replace(target: Path, expected: bytes, content: bytes) -> bytes | None:
+    """Return what an editor that already had the old file open wrote to it after all, if any."""
+    with target.open("rb") as old:
+        with replacing(target, durable=False) as new:
+            new.write(content)
+            new.flush()
+            os.fsync(new.fileno())
+            shutil.copymode(target, new.name)
+            if read_bytes(target) != expected:
+                raise _Overtaken
+        time.sleep(GRACE)
+        if expected:
+            _let_editor_finish(old.fileno())
+        return None if (late := old.read()) == expected else late
 
 
 def create(path: Path) -> None:
@@ -126,7 +145,7 @@ def with_name(document: Document, name: str, new_name: str) -> Document:
                 comment = re.search(r"""\]([ \t]*#[^"']*)?\s*$|\]([ \t]+#.*)""", text[start:end])
                 text = f"{text[:start]}[{header}{comment[0] if comment else ']'}{text[end:]}"
         yield text
-        yield _through_tomlkit(document.text, lambda runs: runs.add(new_name, runs.pop(name)))
+        yield _through_tomlkit(document.text, lambda runs: runs.update({new_name: runs.pop(name)}))
 
     runs = {new_name if other == name else other: table for other, table in document.runs.items()}
     return _first_faithful(document, texts(), runs)
@@ -171,6 +190,8 @@ def _through_tomlkit(text: str, change: Callable[[Any], object]) -> str:
 def _first_faithful(old: Document, texts: Iterator[str], runs: dict[str, Any]) -> Document:
     meant = old.data | {"runs": runs, "format": None}
     for text in texts:
+        if re.search("[\ud800-\udfff]", text):
+            raise SessionError(f"{old.path} cannot hold a name, note or path that is not UTF-8")
         with suppress(SessionError):
             new = Document.parse(old.path, text.encode())
             said = new.data | {"runs": new.runs, "format": None}

@@ -13,12 +13,12 @@ from typing import Any
 
 from spikescape.plugins import File, Integer, ParameterError, Real, Solver
 from spikescape.plugins.discovery import RESERVED, Plugins
+from spikescape.plugins.render.text import describe, printable
 from spikescape.sessions.declarations import stand_in
 from spikescape.sessions.document import Document
 from spikescape.sessions.files import stamp
 from spikescape.sessions.jobs import Job, input_files
 from spikescape.sessions.sweeps import DECIMAL_COMMA, Sweep, values_of
-from spikescape.sessions.text import safe_text, value_text
 from spikescape.sessions.toml_text import toml_key
 
 
@@ -89,7 +89,7 @@ class Entry:
 
     def explain(self, error: ParameterError) -> str:
         place = self.around.document.place("runs", self.name, error.field)
-        return safe_text(f"{place}: run {toml_key(self.name)}: {error}")
+        return printable(f"{place}: run {toml_key(self.name)}: {error}")
 
     @property
     def _keys(self) -> dict[str, Any]:
@@ -131,8 +131,8 @@ class Run:
 
     @property
     def label(self) -> str:
-        values = (f"{name}={value_text(value)}" for name, value in self.point.items())
-        return " ".join([safe_text(self.entry.name), *values])
+        point = self.point
+        return f"{printable(self.entry.name)} {describe(point, point)}".rstrip()
 
     @property
     def params(self) -> dict[str, Any]:

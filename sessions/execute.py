@@ -59,7 +59,8 @@ def solve(plugins: Plugins, job: Job, context: Context) -> Output:
     """The checked output. Raise ParameterError on bad input, and SolverError on any failure."""
     solver = plugins.solver(job.solver)
     if solver.version != job.version:
-        raise SolverError(f"{job.solver} has version {solver.version} here, not {job.version}")
+        problem = f"{job.solver} has version {solver.version} where it runs, not {job.version}"
+        raise ParameterError("solver", problem)
     try:
         output = checked(solver.solve(solver.arguments(job.params) | job.files, context))
         if address(solver, job.params, job.files) != job.key:
@@ -67,10 +68,10 @@ def solve(plugins: Plugins, job: Job, context: Context) -> Output:
     except ParameterError:
         raise
     except SolverError as error:
-        message, part = f"{culprit(plugins, job).rstrip(',')}: {error}", error.partial
+        message, part = f"{job.culprit}: {error}", error.partial
         raise SolverError(message, usable(lambda: part)) from error
     except (Exception, SystemExit) as error:
-        message = f"{culprit(plugins, job)} raised {type(error).__name__}: {error}"
+        message = f"{job.culprit} raised {type(error).__name__}: {error}"
         raise SolverError(message) from error
     return output
 
@@ -83,15 +84,9 @@ def usable(partial: Callable[[], object]) -> Output | None:
         return None
 
 
-def culprit(plugins: Plugins, job: Job) -> str:
-    if plugins.is_builtin(job.solver):
-        return job.solver
-    return f"{job.solver}, from {plugins.origin(job.solver)},"
-
-
 def job_for(plugins: Plugins, solver_name: str, given: Params, folder: Path) -> Job:
     solver = plugins.solver(solver_name)
-    return Job.of(solver, single(solver, given), folder)
+    return Job.of(solver, single(solver, given), folder).signed(plugins)
 
 
 def result_of(job: Job, outcome: Outcome) -> Result:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from spikescape.plugins import File, Output, ParameterError, Params, Solver
+from spikescape.plugins.discovery import Plugins
 from spikescape.sessions.files import stamp
 from spikescape.sessions.results import Packed, Result
 
@@ -26,12 +27,22 @@ class Job(NamedTuple):
     params: dict[str, Any]
     files: dict[str, str]  # where this machine has the file of each File parameter
     name: str = ""  # of the entry that asks for it
+    origin: str = ""  # the plugin, unless it is built in
 
     @classmethod
     def of(cls, solver: Solver, params: dict[str, Any], folder: Path, name: str = "") -> Job:
         """`params` are resolved, and their relative paths start at `folder`."""
         files = input_files(solver, params, folder)
         return cls(address(solver, params, files), solver.name, solver.version, params, files, name)
+
+    @property
+    def culprit(self) -> str:
+        """Whom a failure names."""
+        return f"{self.solver} of {self.origin}" if self.origin else self.solver
+
+    def signed(self, plugins: Plugins) -> Job:
+        builtin = plugins.is_builtin(self.solver)
+        return self if builtin else self._replace(origin=plugins.origin(self.solver))
 
     def result(self, output: Output, seconds: float, complete: bool = True) -> Result:
         summary, plots = dict(output.summary), tuple(output.plots)

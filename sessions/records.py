@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import tomli
 
 from spikescape.plugins import Scalar
+from spikescape.plugins.render.text import printable
 from spikescape.sessions.files import SessionError
 from spikescape.sessions.jobs import Job, Outcome, digest
-from spikescape.sessions.text import safe_text
 from spikescape.sessions.toml_text import toml_document
 
 FORMAT = 1
@@ -52,8 +52,8 @@ def record_text(job: Job, outcome: Outcome) -> bytes:
         "software": outcome.software or {},
     }
     if outcome.status != "done":
-        data["message"] = safe_text(outcome.message, lines=True)
-        data["log"] = safe_text(outcome.log, lines=True)
+        data["message"] = printable(outcome.message, multiline=True)
+        data["log"] = printable(outcome.log, multiline=True)
     if output := outcome.output:
         data["npz_crc32"] = zlib.crc32(output.npz)
         data["summary_keys"] = list(output.summary)

@@ -11,16 +11,20 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from spikescape.plugins import ParameterError
 from spikescape.sessions.board import new_runner_folder
-from spikescape.sessions.files import SessionError, try_lock
+from spikescape.sessions.files import SessionError, locked, try_lock
 from spikescape.sessions.jobs import Job
-from spikescape.sessions.workers import spawn
+
+MAX_JOBS = 1024
 
 
 class Runner:
     def __init__(
         self, session: Path, plugin_files: Sequence[Path], jobs: int | None, scheduler: str | None
     ) -> None:
+        from spikescape.sessions.workers import spawn  # only those who run something pay for it
+
         self.folder = new_runner_folder(session / ".state")
         lock = try_lock(self.folder / "alive")
         assert lock is not None
@@ -60,3 +64,32 @@ class Runner:
         self._connection.close()
         if wait:
             self._reaper.join(5)
+
+
+class Runners:
+    """Those that this process has started for a session: one for each way of running."""
+
+    def __init__(self, session: Path, plugin_files: Sequence[Path]) -> None:
+        self._session = session
+        self._plugin_files = plugin_files
+        self._started: dict[tuple[int | None, str | None], Runner] = {}
+
+    def get(self, jobs: int | None, scheduler: str | None) -> Runner:
+        if jobs is not None and not 1 <= jobs <= MAX_JOBS:
+            raise ParameterError("jobs", f"takes a whole number from 1 to {MAX_JOBS}, not {jobs}")
+        with locked(self._session / ".state"):
+            if (runner := self._started.get((jobs, scheduler))) and runner.alive:
+                return runner
+            runner = Runner(self._session, self._plugin_files, jobs, scheduler)
+            self._started[jobs, scheduler] = runner
+        if scheduler:
+            try:
+                runner.wait_until_ready()
+            except BaseException:
+                self._started.pop((jobs, scheduler)).close(wait=False)
+                raise
+        return runner
+
+    def close(self, wait: bool) -> None:
+        while self._started:
+            self._started.popitem()[1].close(wait)

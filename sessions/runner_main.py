@@ -120,7 +120,7 @@ def _pool(jobs: int | None, scheduler: str | None, files: list[str]) -> Pool:
         return LocalPool(plugin_files, jobs)
     from spikescape.sessions.cluster import ClusterPool
 
-    return ClusterPool(plugin_files, scheduler)
+    return ClusterPool(plugin_files, jobs, scheduler)
 
 
 def main() -> None:
@@ -130,7 +130,8 @@ def main() -> None:
     try:
         pool = _pool(*json.loads(sys.argv[3]))
     except SessionError as error:
-        owner.send(str(error))
+        with suppress(OSError):
+            owner.send(str(error))
     else:
         with suppress(OSError):
             owner.send(None)

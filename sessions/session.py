@@ -6,9 +6,9 @@ import itertools
 import os
 import re
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from spikescape.plugins import Output, ParameterError, Params, Solver
 from spikescape.plugins.discovery import Plugins
@@ -22,16 +22,11 @@ from spikescape.sessions.entries import Entry, Run, Surroundings, relocated
 from spikescape.sessions.files import SessionError, locked, stamp, writing_to
 from spikescape.sessions.jobs import Job, Outcome
 from spikescape.sessions.results import Packed, Progress, Result
+from spikescape.sessions.runner import Runners
 from spikescape.sessions.status import State, state_of
 from spikescape.sessions.sweeps import Sweep, written
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from spikescape.sessions.runner import Runner
-
 FILE_NAME = "session.toml"
-MAX_JOBS = 1024
 
 
 def default_folder() -> Path:
@@ -61,7 +56,7 @@ class Session:
         self._board = Board(self.folder / ".state")
         self._board.refresh()
         self._store = store.Store(self.folder)
-        self._runners: dict[tuple[int | None, str | None], Runner] = {}
+        self._runners = Runners(self.folder, self.plugins.files)
 
     def __enter__(self) -> Self:
         return self
@@ -73,8 +68,7 @@ class Session:
         """Runs that are queued or running go on without this process."""
         with self._lock:
             self._board.refresh()
-            while self._runners:
-                self._runners.popitem()[1].close(wait=not self._board.active)
+            self._runners.close(wait=not self._board.active)
             self._store.save_index()
 
     @property
@@ -223,21 +217,18 @@ class Session:
         self, runs: Iterable[Run], jobs: int | None = None, scheduler: str | None = None
     ) -> list[Run]:
         """Queue the runs that lack a sound result and are not under way, and list them."""
-        if jobs is not None and not 1 <= jobs <= MAX_JOBS:
-            raise ParameterError("jobs", f"takes a whole number from 1 to {MAX_JOBS}, not {jobs}")
         self.refresh()
         if not (wanted := [run for run in runs if self._lacks_result(run)]):
             return []
-        runner = self._runner(jobs, scheduler)
+        runner = self._runners.get(jobs, scheduler)
         with self._lock, locked(self.folder / ".state"):
-            self.refresh()
+            self.refresh()  # another process may have queued some since
             wanted = [run for run in wanted if self._lacks_result(run)]
-            batch: dict[str, Job] = {run.key: run.job for run in reversed(wanted) if run.job}
+            batch = {run.key: run.job.signed(self.plugins) for run in wanted if run.job}
             for name in {job.solver for job in batch.values()}:
                 declare(self._store.folder, self.plugins.solver(name))
             self._board.forget(batch)
-            if batch:
-                runner.submit([batch[key] for key in dict.fromkeys(run.key for run in wanted)])
+            runner.submit(list(batch.values()))
             self.refresh()
         return wanted
 
@@ -255,19 +246,6 @@ class Session:
             return run.entry.solver_name not in self._around.missing and not self._store.is_sound(
                 run.key
             )
-
-    def _runner(self, jobs: int | None, scheduler: str | None) -> Runner:
-        from spikescape.sessions.runner import Runner
-
-        with self._lock:
-            if (runner := self._runners.get((jobs, scheduler))) and runner.alive:
-                return runner
-            with locked(self.folder / ".state"):
-                runner = Runner(self.folder, self.plugins.files, jobs, scheduler)
-            self._runners[jobs, scheduler] = runner
-        if scheduler:
-            runner.wait_until_ready()
-        return runner
 
     # The file
 

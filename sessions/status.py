@@ -5,13 +5,13 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from spikescape.plugins import Scalar
+from spikescape.plugins.render.text import value_text
 from spikescape.sessions.board import Board
 from spikescape.sessions.entries import Run
 from spikescape.sessions.files import SessionError
 from spikescape.sessions.records import Record
 from spikescape.sessions.results import Progress
 from spikescape.sessions.store import FAILED, Store
-from spikescape.sessions.text import value_text
 
 
 class Status(StrEnum):

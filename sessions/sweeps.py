@@ -38,11 +38,13 @@ def values_of(parameter: Parameter, value: object) -> list[Any]:
 def single(solver: Solver, given: Params) -> dict[str, Any]:
     """The resolved parameters of one run. A list or a range is refused."""
     sweep = Sweep(solver, given)
-    for name in sweep.swept:
-        if isinstance(text := given[name], str) and re.fullmatch(r"[^,.]*\d,\d[^,.]*", text):
+    for name, value in given.items():
+        if name not in sweep.swept and len(_items(solver.parameter(name), value)) == 1:
+            continue
+        if isinstance(value, str) and re.fullmatch(r"[^,.]*\d,\d[^,.]*", value):
             raise ParameterError(
                 name,
-                f"{text} is ambiguous: write {text.replace(',', '.')} for one number, "
+                f"{value} is ambiguous: write {value.replace(',', '.')} for one number, "
                 "or use sweep for two runs",
             )
         raise ParameterError(name, "takes one value in a single run; use sweep for several")

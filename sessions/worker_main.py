@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from multiprocessing.connection import Connection
+from typing import Literal
 
 from spikescape.plugins import Output, ParameterError, SolverError
 from spikescape.plugins.contract import Arrays
@@ -84,11 +85,12 @@ def carry_out(parent: Connection, order: Order, plugins: Plugins) -> Outcome:
         return Outcome("cancelled")
     except ParameterError as error:
         refusal = ParameterError(str(error.field), str(error.problem))
-        return Outcome("invalid", message=str(refusal), refusal=refusal)
+        status: Literal["failed", "invalid"] = "failed" if error.field == "solver" else "invalid"
+        return Outcome(status, message=str(refusal), refusal=refusal)
     except SolverError as error:
         if error.__cause__ and not isinstance(error.__cause__, SolverError):
             traceback.print_exception(error.__cause__)
-        partial = error.partial and Packed.of(error.partial)
+        partial = Packed.of(error.partial) if error.partial else None
         return Outcome("failed", partial, message=str(error), software=_software())
     seconds = time.monotonic() - context.started
     return Outcome("done", Packed.of(output), seconds, software=_software())

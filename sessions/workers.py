@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
+from spikescape.plugins.probe import child_environment
 from spikescape.sessions.jobs import Job, Outcome
 from spikescape.sessions.results import Packed, Progress
 
@@ -53,8 +54,6 @@ def spawn(
 ) -> tuple[subprocess.Popen[bytes], Connection]:
     """Start `module.main()` away from the terminal. Its first argument is a line to us."""
     ours, theirs = Pipe()
-    # The child sees our modules and no others: -P keeps a session's folder off its path.
-    path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     python = [sys.executable, "-P", "-u", "-X", "faulthandler"]
     with theirs:
         process = subprocess.Popen(
@@ -64,7 +63,7 @@ def spawn(
             stderr=output,
             pass_fds=(theirs.fileno(), *keep),
             start_new_session=True,
-            env={**os.environ, "PYTHONPATH": path, **(environment or {})},
+            env=child_environment() | (environment or {}),
         )
     return process, ours
 
@@ -166,7 +165,7 @@ class Worker:
         assert self.job is not None
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(1)
-        code, solver = self._process.returncode or 0, self.job.solver
+        code, solver = self._process.returncode or 0, self.job.culprit
         if -code in (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
             cause = ", which may mean that memory ran out" * (-code == signal.SIGKILL)
             message = f"the worker of {solver} was stopped by {signal.Signals(-code).name}{cause}"
