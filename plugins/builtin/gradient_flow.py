@@ -61,7 +61,7 @@ def solve(params: Params, context: Context) -> Output:
     def on_step(flow: Flow) -> None:
         t = flow.t_final
         context.report(t / flow.t_max, f"t = {t:.4g}", partial(output, flow))
-        context.save_checkpoint(flow.stepper.state, reached=flow.stepper.t)
+        context.save_checkpoint(flow.checkpoint, reached=t)
 
     with announce_compilation(partial(context.report, None)):
         load_kernels()
@@ -78,9 +78,9 @@ def solve(params: Params, context: Context) -> Output:
         )
     except FlowFailure as failure:
         if (known := failure.flow) is not None:
-            context.save_checkpoint(known.stepper.state, reached=known.stepper.t, final=True)
+            context.save_checkpoint(known.checkpoint, reached=known.t_final, final=True)
         raise SolverError(str(failure), output(known) if known else None) from None
-    context.save_checkpoint(flow.stepper.state, reached=flow.stepper.t, final=True)
+    context.save_checkpoint(flow.checkpoint, reached=flow.t_final, final=True)
     return output(flow)
 
 

@@ -1,4 +1,9 @@
-"""Step control. A panel's error is judged by the highest Legendre coefficient of its polynomials."""
+"""Step control: how large a panel's error is, and how long the next step may be.
+
+A panel's *roughness* is the highest Legendre coefficient of its polynomial, and its *kink* is the
+jump in the slope where it meets the panel before. The constants are calibrated so that the error
+of the output is about `tol`.
+"""
 
 from dataclasses import dataclass
 
@@ -10,33 +15,33 @@ from spikescape.solvers.model import Floats
 
 _SLOPE, _ROUGHNESS = TO_LEGENDRE[1], TO_LEGENDRE[-1]
 ACCEPTED = 3.0  # times the error that steps aim at
-K = dict(dense=3.0, traj=1.0, m=0.1, newton=1e-3, floor=0.3, shift=1.0)
+K = dict(kink=20.0, dense=3.0, traj=1.0, m=0.1, newton=1e-2, floor=0.3, shift=1.0, rej=0)
 
 
 @dataclass(frozen=True)
-class Tolerances:
-    """What each coefficient may be, for an error of about `tol` in the output."""
+class Control:
+    """Errors come as multiples of what a step aims at."""
 
     tol: float
 
-    @property
-    def nonlinear(self) -> float:
-        return min(K["newton"] * self.tol, 1e-8)
+    def between_ends(self, values: Floats, kink: Floats) -> float:
+        """The error of the observables inside the panel, where the order is only s + 1."""
+        rough = np.abs(_ROUGHNESS @ values).max() / (K["dense"] * self.tol ** (STAGES / (STAGES + 1)))
+        return float(max(rough, np.abs(kink).max() / (K["kink"] * self.tol)))
 
-    def error(self, rows: Floats, values: Floats, m: Floats) -> float:
-        """The panel's error, as a multiple of the aim.
+    def of_trajectory(self, rows: Floats) -> float:
+        """The error that stays in C, which goes as the square of its roughness for the way moved.
 
-        `rows` of C and the observables' `values`, in their units, start at the node before it.
+        On the final plateau nothing moves, hence the floor.
         """
-        # Between panel ends the error is that of the next coefficient, which is one order smaller.
-        dense = np.abs(_ROUGHNESS @ values).max() / (K["dense"] * self.tol ** (STAGES / (STAGES + 1)))
-        # At panel ends it is the square of the relative roughness, and it accumulates.
-        relative = min(self.tol, 1e-6) ** 0.5
         moved = np.abs(_SLOPE @ rows).max()
-        trajectory = np.abs(_ROUGHNESS @ rows).max() / (K["traj"] * relative * moved + K["floor"] * self.tol)
-        overlap = abs(_ROUGHNESS @ m) / (K["m"] * self.tol**0.5 * np.abs(m).max()) if m.any() else 0.0
-        K["last"] = (dense, trajectory, overlap)
-        return float(np.max([dense, trajectory, overlap]))
+        allowed = K["traj"] * min(self.tol, 1e-6) ** 0.5 * moved + K["floor"] * self.tol
+        return float(np.abs(_ROUGHNESS @ rows).max() / allowed)
+
+    def of_overlap(self, m: Floats) -> float:
+        """The error that stays in m, relative to m: a tiny overlap will grow, and its error too."""
+        size = np.abs(m).max()
+        return float(abs(_ROUGHNESS @ m) / (K["m"] * self.tol**0.5 * size)) if size else 0.0
 
     def at_rest(self, rows: Floats, values: Floats) -> bool:
         m = values[:, M]
@@ -48,4 +53,8 @@ def next_step(h: float, error: float, last_h: float, last_error: float) -> float
     """Gustafsson's rule: where the error is rising, expect it to go on rising."""
     error = max(error, 1e-6)
     trend = (h / last_h) * (max(last_error, 0.1) / error) ** (1 / STAGES)
-    return float(h * np.clip(error ** (-1 / STAGES) * min(trend, 1.0), 0.2, 4.0))
+    return float(h * min(max(error ** (-1 / STAGES) * min(trend, 1.0), 0.2), 4.0))
+
+
+def retry_step(h: float, error: float) -> float:
+    return float(h * max(error ** (-1 / STAGES), 0.1)) if np.isfinite(error) else h / 2

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import legendre
 
-from spikescape.solvers.flow.radau import NODES, STAGES, TO_LEGENDRE, interpolation
+from spikescape.solvers.flow.radau import DERIVATIVE, NODES, STAGES, TO_LEGENDRE, interpolation
 from spikescape.solvers.model import Floats
 
 # The columns of a panel's values. Then come C(t, t_w) and χ(t, t_w), a pair for each waiting time.
@@ -27,6 +27,7 @@ class Sample(NamedTuple):
 @dataclass
 class Curves:
     waiting_times: Floats
+    start: Floats
     ends: list[float] = field(default_factory=lambda: [0.0])
     values: list[Floats] = field(default_factory=list)  # each panel's, at its s + 1 nodes
     tilts: list[float] = field(default_factory=list)  # the polynomial is that of m·e^(−tilt·t)
@@ -36,10 +37,33 @@ class Curves:
         self.values.append(values)
         self.tilts.append(tilt)
 
-    def node_times(self) -> Floats:
-        """The times of all nodes after the start."""
+    @property
+    def last_values(self) -> Floats:
+        return self.values[-1][-1] if self.values else self.start
+
+    @property
+    def last_step(self) -> float:
+        return self.ends[-1] - self.ends[-2] if self.values else 0.0
+
+    def times(self, positions: Floats) -> Floats:
+        """The times at these fractions of every panel."""
         ends = np.array(self.ends)
-        return (ends[:-1, None] + np.outer(np.diff(ends), NODES[1:])).ravel()
+        return (ends[:-1, None] + np.outer(np.diff(ends), positions)).ravel()
+
+    def extrapolate(self, column: int, ratio: float) -> Floats:
+        """One observable at the nodes of a next panel, `ratio` times as long as the last."""
+        end = self.last_values[column]
+        change = end - self.values[-1][0, column] if self.values else 0.0
+        extrapolated: Floats = end + ratio * change * NODES[1:]
+        return extrapolated
+
+    def kink(self, values: Floats, h: float) -> Floats:
+        """h times the jump in each observable's slope, were these the next panel's values."""
+        if not self.values:
+            return np.zeros_like(self.start)
+        kink: Floats = DERIVATIVE[0] @ values - h / self.last_step * DERIVATIVE[-1] @ self.values[-1]
+        kink[AGING + 1 :: 2][self.waiting_times == self.ends[-1]] = 0.0  # χ starts with one
+        return kink
 
     def sample(self, t: Floats) -> Sample:
         """Past the last panel the values stay as they are."""
@@ -68,16 +92,16 @@ class Curves:
         """Times that resolve every panel, and that fill a linear and a logarithmic axis."""
         if t_final == 0:
             return np.zeros(1)
-        ends = np.array(self.ends)
-        first = min(ends[1], t_final) / 10
+        first = min(self.ends[1], t_final) / 10
         grids = [
-            (ends[:-1, None] + np.outer(np.diff(ends), np.arange(8) / 8)).ravel(),
+            self.times(np.arange(8) / 8),
             np.linspace(0, t_final, 401),
             np.geomspace(first, t_final, int(30 * np.log10(t_final / first))),
         ]
         t = np.sort(np.concatenate(grids))
         t = t[t <= t_final]
-        return t[np.append(np.diff(t) > 1e-12 * t[1:], True) | np.isin(t, self.waiting_times)]
+        distinct = np.append(np.diff(t) > 1e-12 * t[1:], True)
+        return np.union1d(t[distinct], self.waiting_times[self.waiting_times < t_final])
 
     def crossing(self, panel: int, level: float) -> float | None:
         """The first time in this panel at which m equals `level`, if there is one."""

@@ -6,7 +6,7 @@ from spikescape.solvers.flow.blocks import UNKNOWNS
 from spikescape.solvers.flow.equations import C_ROWS, R_ROWS, SIGNAL, START, Panel
 from spikescape.solvers.flow.radau import DERIVATIVE, STAGES
 from spikescape.solvers.memory import available_bytes
-from spikescape.solvers.model import Floats, Model
+from spikescape.solvers.model import Floats
 
 GROWTH = 1.4
 
@@ -44,21 +44,16 @@ class Square:
 
 
 class History:
-    def __init__(self, model: Model, correlation: Floats, response: Floats) -> None:
-        self.model = model
+    def __init__(self, correlation: Floats, response: Floats) -> None:
         self.correlation, self.response = Square(correlation), Square(response)
-        q = np.zeros(model.channels[-1][0] + 1)
-        for order, strength in model.channels:
-            q[-1 - order] = strength / order
-        self._dq, self._d2q = np.polyder(q), np.polyder(q, 2)
 
     @classmethod
-    def at_start(cls, model: Model, m0: float) -> "History":
+    def at_start(cls, m0: float) -> "History":
         correlation, response = np.zeros((2, STAGES, STAGES))
         correlation[SIGNAL, SIGNAL] = correlation[START, START] = 1.0
         correlation[SIGNAL, START] = correlation[START, SIGNAL] = m0
         response[:, SIGNAL] = correlation[:, SIGNAL]
-        return cls(model, correlation, response)
+        return cls(correlation, response)
 
     @property
     def size(self) -> int:
@@ -67,9 +62,9 @@ class History:
     def next_panel(self, h: float) -> Panel:
         self.correlation.reserve()
         self.response.reserve()
-        inverses = np.empty((2, self.size // STAGES + 1, UNKNOWNS, UNKNOWNS))
+        inverses = np.empty((2, self.size // STAGES + 1, UNKNOWNS**2))
         past = self.correlation.storage, self.response.storage
-        return Panel(DERIVATIVE[1:] / h, self._dq, self._d2q, *past, inverses[0], inverses[1])
+        return Panel(DERIVATIVE[1:] / h, *past, inverses[0], inverses[1])
 
     def append(self, state: Floats) -> None:
         self.correlation.append(state[C_ROWS])

@@ -13,7 +13,7 @@ from spikescape.solvers.model import Floats, Model
 
 
 class Flow:
-    """The flow as far as it is known. Its panels do not depend on `t_max`."""
+    """The flow as far as it is known."""
 
     def __init__(self, stepper: Stepper, t_max: float, stop_at_escape: bool) -> None:
         self.stepper, self.t_max, self.stop_at_escape = stepper, t_max, stop_at_escape
@@ -21,6 +21,7 @@ class Flow:
         self.m_star = outermost_fixed_point(stepper.model, 1 if m0 > 0 else -1) if m0 else None
         self._escape = 0.0 if self.m_star and m0 / self.m_star >= 0.5 else None
         self._panels_searched = 0
+        self._before_landing: dict[str, Floats] | None = None
 
     @property
     def t_c(self) -> float | None:
@@ -43,6 +44,16 @@ class Flow:
     @property
     def m_final(self) -> float:
         return float(self.sample([self.t_final]).m[0])
+
+    def checkpoint(self) -> dict[str, Floats]:
+        """The last state that owes nothing to `t_max`: any longer run would pass through it."""
+        return self._before_landing or self.stepper.state()
+
+    def advance(self) -> None:
+        if self.stepper.next_end() > self.t_max:
+            self._before_landing = self.checkpoint()
+        with np.errstate(all="ignore"):  # a diverging attempt is rejected, and retried
+            self.stepper.advance(self.t_max)
 
     def sample(self, times: ArrayLike | None = None) -> Sample:
         """The observables at these times, or at enough times to plot them."""
@@ -78,15 +89,14 @@ def integrate(
     on_step: Callable[[Flow], None] | None = None,
     resume: Mapping[str, Floats] | None = None,
 ) -> Flow:
-    """Follow the flow. `resume` is the `stepper.state()` of one with another `t_max`, or this."""
+    """Follow the flow. `resume` is a checkpoint of the same flow; it is used if before `t_max`."""
     stepper = Stepper(model, m0, tol, np.array(waiting_times, float))
-    if resume is not None:
+    if resume is not None and resume["ends"][-1] < t_max:
         stepper.restore(resume)
     flow = Flow(stepper, t_max, stop_at_escape)
     while not stepper.curves.values or flow.t_final < flow.t_goal:
         try:
-            with np.errstate(all="ignore"):  # a diverging attempt is rejected, and retried
-                stepper.advance()
+            flow.advance()
         except (Stalled, MemoryError) as cause:
             reason = (
                 "its history would outgrow the memory; lower t_max or raise tol"

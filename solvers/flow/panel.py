@@ -20,6 +20,7 @@ from spikescape.solvers.flow.equations import (
     factorise,
     integrals,
     response_sweep,
+    slopes_at,
 )
 from spikescape.solvers.flow.radau import STAGES
 from spikescape.solvers.jit import kernel
@@ -29,17 +30,36 @@ SWEEPS = 40  # on one factorisation
 FACTORISATIONS = 2
 COUNT = [0]
 
+
+def solve_response(state: Floats, slopes: Floats, panel: Panel) -> None:
+    """Solve L R = I for the state's C and μ, and leave the panel factorised there."""
+    own, diagonal = state.shape[1] // STAGES - 1, state[R_ROWS, -STAGES:]
+    response_only = panel.response_only()
+    for _ in range(10):  # Newton's method on the diagonal block, which is quadratic
+        before = diagonal.copy()
+        factorise(state, slopes, response_only, own)
+        response_sweep(state, slopes, panel, own)
+        if np.abs(diagonal - before).max() < 1e-5 * abs(before[0, 0]):
+            break
+    factorise(state, slopes, panel, 0)
+    for _ in range(2):  # the second sweep removes what the first left of rounding
+        response_sweep(state, slopes, panel, 1)
+
+
 def solve_panel(
-    state: Floats, panel: Panel, rate: float, m_scale: float, tolerance: float
+    state: Floats, panel: Panel, dq: Floats, rate: float, m_scale: float, tolerance: float
 ) -> Floats | None:
-    """Solve from the guess `state`, or return None. `rate` is the model's unit of 1/time."""
+    """Solve from the guess `state`, or return None.
+
+    `dq` holds the coefficients of Q′, and `rate` is the model's unit of 1/time.
+    """
     weights = np.zeros_like(state)
     weights[C_ROWS], weights[R_ROWS, STAGES:] = 1.0, rate
     weights[C_ROWS, SIGNAL] = 1 / m_scale
     nudge = 1e-9 * (rate + panel.derivative[0, 1])
     for _ in range(FACTORISATIONS):
         try:
-            sweep = _balanced_sweep(state, panel, nudge)
+            sweep = _balanced_sweep(state, panel, dq, nudge)
         except np.linalg.LinAlgError:
             return None
         state, change = fixed_point(sweep, state, weights, tolerance, SWEEPS)
@@ -53,59 +73,51 @@ def solve_panel(
     return None
 
 
-def _balanced_sweep(state: Floats, panel: Panel, nudge: float) -> Callable[[Floats], Floats]:
+def _balanced_sweep(
+    state: Floats, panel: Panel, dq: Floats, nudge: float
+) -> Callable[[Floats], Floats]:
     """Linearise at `state`, which gains its rows of R, and return the map to iterate."""
 
-    def swept(sweep: Callable[[Floats, Panel], None], x: Floats) -> Floats:
-        x = x.copy()
-        sweep(x, panel)
-        return x
-
-    def imbalance(x: Floats) -> Floats:
-        row: Floats = integrals(x, panel)[2]
+    def imbalance(x: Floats, slopes: Floats) -> Floats:
+        row: Floats = integrals(x, slopes, panel.derivative)[2]
         return row
 
     def norm_error(x: Floats) -> Floats:
         return x[C_ROWS, -STAGES:].diagonal() - 1
 
-    factorise(state, panel)
-    response_sweep(state, panel)
-    response_sweep(state, panel)
+    slopes = slopes_at(state, dq)
+    solve_response(state, slopes, panel)
 
-    nudged = np.repeat(state[None], STAGES, axis=0)
-    nudged[:, MU_ROW, :STAGES] += nudge * np.eye(STAGES)
-    for x in nudged:
-        response_sweep(x, panel)
-    balance = _Correction(imbalance, state, nudged)
+    # The state itself, then the state with μ nudged at each node in turn.
+    trials = np.repeat(state[None], STAGES + 1, axis=0)
+    trials[1:, MU_ROW, :STAGES] += nudge * np.eye(STAGES)
+    for trial in trials[1:]:
+        response_sweep(trial, slopes, panel, 1)
+    balance = _canceller(trials, [imbalance(trial, slopes) for trial in trials])
 
-    nudged -= state
-    balance(state)
-    nudged += state
-    for x in nudged:
-        correlation_sweep(x, panel)
-    normalise = _Correction(norm_error, swept(correlation_sweep, state), nudged)
+    balance(state, imbalance(state, slopes))
+    trials += state - trials[0]
+    for trial in trials:
+        correlation_sweep(trial, slopes.copy(), panel)
+    normalise = _canceller(trials, [norm_error(trial) for trial in trials])
 
     def sweep(x: Floats) -> Floats:
         COUNT[0] += 1
-        x = swept(response_sweep, x)
-        balance(x)
-        correlation_sweep(x, panel)
-        normalise(x)
+        x, slopes = x.copy(), slopes_at(x, dq)
+        response_sweep(x, slopes, panel, 1)
+        balance(x, imbalance(x, slopes))
+        correlation_sweep(x, slopes, panel)
+        normalise(x, norm_error(x))
         return x
 
     return sweep
 
 
-class _Correction:
-    """Cancels s errors by moving a state along the s directions from `base` to `nudged`."""
-
-    def __init__(self, error: Callable[[Floats], Floats], base: Floats, nudged: Floats) -> None:
-        self._error = error
-        self._directions = (nudged - base).reshape(STAGES, -1)
-        self._amounts = np.linalg.inv(np.array([error(x) for x in nudged]) - error(base))
-
-    def __call__(self, state: Floats) -> None:
-        _subtract(state.ravel(), self._error(state) @ self._amounts, self._directions)
+def _canceller(trials: Floats, errors: list[Floats]) -> Callable[[Floats, Floats], None]:
+    """A function that cancels a state's s errors, along the directions from the first trial."""
+    directions = (trials[1:] - trials[0]).reshape(STAGES, -1)
+    amounts = np.linalg.inv(np.array(errors[1:]) - errors[0])
+    return lambda state, error: _subtract(state.ravel(), error.dot(amounts), directions)
 
 
 @kernel()

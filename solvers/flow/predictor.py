@@ -22,9 +22,10 @@ def straight_on(correlation: Floats, ratio: float) -> Floats:
     return np.hstack([with_past, own / norm]) / norm[:, None]
 
 
-def shifted(surprise: Floats) -> Floats:
+def shifted(surprise: Floats, ratio: float) -> Floats:
     """The last panel's departure from `straight_on`, moved on by one block."""
-    return np.hstack([surprise[:, : 2 * STAGES], surprise[:, STAGES:]])
+    oldest = surprise[:, : 2 * STAGES]
+    return min(ratio, 1.0) ** 2 * np.hstack([oldest, surprise[:, STAGES:]])
 
 
 def guess(rows: Floats, mu: Floats, h: float, edge: float) -> Floats:

@@ -1,11 +1,10 @@
 """The Radau IIA collocation rule on [0, 1], and polynomials through its nodes."""
-import os
 import numpy as np
 from numpy.polynomial import legendre
 
 from spikescape.solvers.model import Floats
 
-STAGES = int(os.environ.get("S", 6))
+STAGES = 6  # order 11 at panel ends; the kernels in blocks.py are unrolled for it
 
 
 def _nodes() -> Floats:

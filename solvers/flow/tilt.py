@@ -8,16 +8,9 @@ C and μ by one backward sweep for each panel.
 
 import numpy as np
 
-from spikescape.solvers.flow.equations import (
-    C_ROWS,
-    MU_ROW,
-    R_ROWS,
-    SIGNAL,
-    Panel,
-    factorise,
-    response_sweep,
-)
-from spikescape.solvers.flow.history import History, Square
+from spikescape.solvers.flow.equations import C_ROWS, MU_ROW, R_ROWS, SIGNAL, Panel
+from spikescape.solvers.flow.history import Square
+from spikescape.solvers.flow.panel import solve_response
 from spikescape.solvers.flow.predictor import guess
 from spikescape.solvers.flow.radau import STAGES
 from spikescape.solvers.model import Floats, Model
@@ -34,27 +27,20 @@ def late_growth_rate(model: Model) -> float:
 
 
 def tilted_panel(
-    history: History, response: Square, state: Floats, panel: Panel, t: Floats
+    model: Model, response: Square, state: Floats, slopes: Floats, panel: Panel, t: Floats
 ) -> tuple[Floats, Floats]:
-    """The panel's m and its rows of R̃. `t` holds the time of every column of `state`."""
-    model, n = history.model, history.size
-    rate, h = late_growth_rate(model), t[-1] - t[n - 1]
+    """The solved panel's m and its rows of R̃, given R̃ so far and the time of every column."""
+    rate, n = late_growth_rate(model), response.size
     mu = state[MU_ROW, :STAGES] + rate
-    tilted = guess(state[C_ROWS], mu, h, edge=2 * model.d2q(1.0) ** 0.5)
+    tilted = guess(state[C_ROWS], mu, t[-1] - t[n - 1], edge=2 * model.d2q(1.0) ** 0.5)
     response.reserve()
-    panel = panel._replace(
-        response=response.storage, correlation_inverses=panel.correlation_inverses[:0]
-    )
-    factorise(tilted, panel)
-    response_sweep(tilted, panel)
-    response_sweep(tilted, panel)
+    solve_response(tilted, slopes, panel._replace(response=response.storage).response_only())
 
     decay = np.exp(-rate * t)
-    u = history.correlation.matrix[SIGNAL] * decay[:n]
-    sigma = model.d2q(state[C_ROWS]) * tilted[R_ROWS]
-    slope = model.d2q(0.0)
+    u = panel.correlation[SIGNAL, :n] * decay[:n]
+    sigma = slopes[STAGES:] * tilted[R_ROWS]
     # The main solve's m is accurate wherever the higher powers in Q′(m) matter at all.
     higher_powers = model.with_strength(2, 0.0).dq(state[C_ROWS, SIGNAL]) * decay[n:]
-    left = panel.derivative[:, 1:] + np.diag(mu - slope) - sigma[:, n:]
+    left = panel.derivative[:, 1:] + np.diag(mu - model.d2q(0.0)) - sigma[:, n:]
     source = sigma[:, STAGES:n] @ u[STAGES:] - panel.derivative[:, 0] * u[-1] + higher_powers
     return np.linalg.solve(left, source) / decay[n:], tilted[R_ROWS]
