@@ -1,6 +1,7 @@
 """Workers on a Dask cluster. Plugin files and inputs travel with the jobs, and results back."""
 
 import pickle
+import threading
 import time
 import uuid
 from collections import defaultdict
@@ -64,12 +65,14 @@ class ClusterPool:
         """Workers may be stuck in a batch queue for hours: say so rather than look hung."""
         if self._sent and time.monotonic() > self._roll_call_due:
             self._roll_call_due = time.monotonic() + ROLL_CALL
-            if self._workers() == set():
-                news = Progress(message=f"waiting for a worker to join {self._scheduler}")
+            if not (workers := self._workers()):
+                awaited = "an answer from" if workers is None else "a worker to join"
+                news = Progress(message=f"waiting for {awaited} {self._scheduler}")
                 self._inbox.put((next(iter(self._sent)), pickle.dumps(news)))
 
     def close(self) -> None:
-        self._client.close(timeout=CONNECT_TIMEOUT)
+        with suppress(OSError):
+            self._client.close(timeout=CONNECT_TIMEOUT)
 
     def _send_some(self) -> list[tuple[str, Event]]:
         failures: list[tuple[str, Event]] = []
@@ -141,13 +144,23 @@ def _connect(scheduler: str) -> Any:
         import distributed
     except ImportError:
         raise SessionError('scheduler: needs Dask; pip install "spikescape[cluster]"') from None
-    client: Callable[..., Any] = distributed.Client
+    answers: SimpleQueue[Any] = SimpleQueue()
+
+    def connect(client: Callable[..., Any]) -> None:
+        try:
+            answers.put(client(scheduler, timeout=CONNECT_TIMEOUT, set_as_default=False))
+        except Exception as error:
+            answers.put(error)
+
+    # Dask's own timeout misses a port that accepts the connection and then says nothing.
+    threading.Thread(target=connect, args=(distributed.Client,), daemon=True).start()
     try:
-        return client(scheduler, timeout=CONNECT_TIMEOUT, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SessionError(
-            f"scheduler: no Dask scheduler answers at {scheduler} ({error})"
-        ) from None
+        answer = answers.get(timeout=CONNECT_TIMEOUT + 1)
+    except Empty:
+        answer = TimeoutError(f"no reply within {CONNECT_TIMEOUT} s")
+    if isinstance(answer, Exception):
+        raise SessionError(f"scheduler: no Dask scheduler answers at {scheduler} ({answer})")
+    return answer
 
 
 def _task() -> Callable[..., tuple[str, bytes | str]]:

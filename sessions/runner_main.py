@@ -139,6 +139,7 @@ def main() -> None:
             Supervisor(folder, pool, owner).serve()
     if not any(".unsaved" in name or ".job" in name for name in names_in(folder)):
         shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)  # Dask's exit handlers can wait for ever on a silent scheduler
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from spikescape.sessions.session import Session
 distributed = pytest.importorskip("distributed")
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+NO_PAGES = {f"DASK_DISTRIBUTED__{who}__HTTP__ROUTES": "[]" for who in ("SCHEDULER", "WORKER")}
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def dask(tmp_path):
         (home := tmp_path / f"node-{len(started)}").mkdir()
         with (home / "log").open("w") as log:
             command = [sys.executable, "-m", "dask", *map(str, arguments), *LOOPBACK]
-            environment = {**os.environ, "PYTHONPATH": str(path), "TMPDIR": str(home)}
+            environment = {**os.environ, "PYTHONPATH": str(path), "TMPDIR": str(home), **NO_PAGES}
             started.append(subprocess.Popen(command, cwd=home, env=environment, stderr=log))
         return started[-1]
 

@@ -55,10 +55,9 @@ def test_a_name_that_is_taken_stays_with_its_owner(install, toy_source, capsys):
     plugins = Plugins()
     assert plugins.origin("toy") == plugins.origin("count") == "plugin count (package count)"
     assert plugins.is_builtin("kac-rice")
-    assert [text for text in plugins.problems() if "aaa" in text] == [
-        "plugin aaa (package aaa) offers kac-rice, but that name is taken by built-in plugin kac-rice",
-        "plugin aaa (package aaa) offers count, but that name is taken by plugin count (package count)",
-    ]
+    first, second = (text for text in plugins.problems() if text.startswith("plugin aaa"))
+    assert first.endswith("offers kac-rice, but that name is taken by built-in plugin kac-rice")
+    assert second.endswith("offers count, but that name is taken by plugin count (package count)")
     assert capsys.readouterr().out == ""
 
 
