@@ -7,13 +7,20 @@ optional x*. An export also has `deltas`, the rows (k, Δ_k) that it was generat
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Mapping
-from math import comb, isclose
+from math import comb, isclose, prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spikescape.solvers.finite.arrays import Stored, fault, header, open_archive, packed
+from spikescape.solvers.finite.arrays import (
+    LARGEST_ENTRY,
+    Stored,
+    fault,
+    header,
+    open_archive,
+    packed,
+)
 from spikescape.solvers.finite.errors import BadInput
 from spikescape.solvers.finite.instance import Instance
 from spikescape.solvers.finite.room import shortage, working_bytes
@@ -52,8 +59,9 @@ def read_instance(path: str, strengths: Mapping[int, float], p: int, hessian: bo
         signal = _signal(header(archive, "signal"), n) if "signal" in names else None
         tensors = {k: PackedTensor(n, k, packed(array)) for k, array in stored.items()}
     for order, tensor in tensors.items():
-        if not tensor.entries.any():
-            raise fault(f"{stored[order].name} is zero wherever its indices all differ")
+        if max(tensor.entries.max(), -tensor.entries.min()) < (least := 1 / LARGEST_ENTRY):
+            name = stored[order].name
+            raise fault(f"{name} is zero, or below {least:g}, wherever its indices all differ")
     return Instance(n, Model.of({k: strengths[k] for k in tensors}), tensors, signal)
 
 
@@ -132,8 +140,9 @@ def _side(array: Stored, order: int) -> int:
 def _require_room(stored: Mapping[int, Stored], n: int, hessian: bool) -> None:
     needed = working_bytes(n, stored, hessian)
     for order, array in stored.items():
-        is_ready = len(array.shape) == 1 and array.dtype == array.precision
-        needed += array.nbytes + (0 if is_ready else 2 * comb(n, order) * array.precision.itemsize)
+        needed += array.nbytes
+        if len(array.shape) > 1 or array.dtype != array.precision:  # copies, and a few slices
+            needed += 2 * comb(n, order) * array.precision.itemsize + 32 * prod(array.shape[1:])
     if needed > (available := available_bytes()):
         largest = max(stored.values(), key=lambda array: array.nbytes)
         raise fault(f"{largest.name}, of shape {largest.shape}, {shortage(needed, available)}")

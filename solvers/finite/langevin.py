@@ -11,9 +11,9 @@ from math import ceil, exp
 import numpy as np
 
 from spikescape.solvers.finite.errors import BadInput
-from spikescape.solvers.finite.instance import Instance
+from spikescape.solvers.finite.instance import Instance, Point
 from spikescape.solvers.finite.runs import Step
-from spikescape.solvers.finite.sphere import length, random_point_near
+from spikescape.solvers.finite.sphere import length, on_sphere, random_point_near
 from spikescape.solvers.model import Floats
 
 STEP_TIMES_RATE = 0.25
@@ -34,28 +34,31 @@ def langevin(
     rate = 2 * point.force_norm
     thermal_rate = temperature * max(instance.tensors)  # at which the noise scrambles the force
     for start, end in pairwise(times):
-        left, owed = end - start, 0.0
-        while True:
+        left, h = end - start, 0.0
+        while left > 0:
             longest = min(dt, STEP_TIMES_RATE / (rate + thermal_rate))
-            if times[-1] > MOST_STEPS * longest:
-                raise BadInput(
-                    "t_max",
-                    f"steps of {longest:.2g} would not reach it in {MOST_STEPS:.0e}; "
-                    f"takes at most {MOST_STEPS * longest:.2g} here",
-                )
-            h = left and left / ceil(left / longest)
-            drift = owed + h / 2
-            change = instance.at(point.x + drift * point.velocity).velocity - point.velocity
-            if point.gradient_norm:
-                rate = max(rate, length(change) / (drift * point.gradient_norm))
-            x = point.x + drift * (point.velocity + change / 2)
+            _require_reachable(times[-1], longest)
+            previous_h, h = h, left / ceil(left / longest)
+            x, curvature = _drift(instance, point, (previous_h + h) / 2)
             point = instance.at(_diffuse(x, temperature * h, random))
-            left, owed = left - h, h / 2
-            if not h:
-                break
+            left, rate = left - h, max(rate, curvature)
+        x, _ = _drift(instance, point, h / 2)
+        point = instance.at(x)
         yield Step(end, point)
+
+
+def _drift(instance: Instance, point: Point, h: float) -> tuple[Floats, float]:
+    """Where the force alone leads in a time h, and the curvature of the loss along the way."""
+    change = instance.at(point.x + h * point.velocity).velocity - point.velocity
+    distance = h * point.gradient_norm
+    return point.x + h * (point.velocity + change / 2), distance and length(change) / distance
 
 
 def _diffuse(x: Floats, amount: float, random: np.random.Generator) -> Floats:
     """Free diffusion on the sphere: the overlap with the start decays as exp(−Tt(N−1)/N)."""
-    return random_point_near(x / length(x), exp(-amount * (1 - 1 / len(x))), random)
+    return random_point_near(on_sphere(x), exp(-amount * (1 - 1 / len(x))), random)
+
+
+def _require_reachable(t_max: float, step: float) -> None:
+    if t_max > (most := MOST_STEPS * step):
+        raise BadInput("t_max", f"takes at most {most:.2g} here, where a step is only {step:.2g}")

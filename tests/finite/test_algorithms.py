@@ -147,6 +147,16 @@ def test_a_saddle_is_told_from_a_minimum(descent, tmp_path):
         assert (summary["converged"], summary["end_point"]) == (True, kind)
 
 
+def test_without_noise_langevin_tends_to_gradient_flow_at_second_order(descent):
+    given = {"n": 20, "m0": 0.3, "t_max": 1, "points": 1}
+    flow = descent(**given, tol=1e-10).arrays["estimate"]
+    coarse, fine = (
+        np.std(descent(**given, temperature=1e-9, dt=dt).arrays["estimate"] - flow)
+        for dt in (1 / 20, 1 / 40)
+    )
+    assert np.log2(coarse / fine) == pytest.approx(2, abs=0.3)
+
+
 def test_langevin_samples_the_gibbs_measure(descent):
     """At N = 3 the measure is an integral over an ordinary sphere."""
     given = {"n": 3, "inv_delta2": 1, "deltap": 0.3, "temperature": 0.6, "keep_instance": True}

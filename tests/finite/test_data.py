@@ -113,6 +113,7 @@ def changed(array, index, value):
         (lambda a: {"T": changed(a["T"], (1, 2, 3), np.nan)}, r"T\[1, 2, 3\] is NaN"),
         (lambda a: {"Y": changed(a["Y"], (4, 4), -np.inf)}, r"Y\[4, 4\] is -inf"),
         (lambda a: {"Y": np.eye(N)}, "Y is zero"),
+        (lambda a: {"Y": a["Y"] * 1e-200}, "Y is zero, or below 1e-30"),
         (lambda a: {"Y": a["Y"].astype(object)}, "Y holds pickled objects"),
         (lambda a: {"Y": a["Y"] + 0j}, "Y holds complex128"),
         (lambda a: {"signal": np.ones(5)}, r"signal has shape \(5,\)"),
