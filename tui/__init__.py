@@ -1,5 +1,6 @@
 """The Textual app. It knows solvers only by what they declare."""
 
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ def launch(
     jobs: int | None = None,
 ) -> None:
     """Open the app on a session folder, or on the user's default session."""
+    gc.set_threshold(50_000)  # by default the collector takes a tenth of the start-up
     from rich.console import Console
 
     from spikescape.plugins.discovery import Plugins

@@ -24,6 +24,9 @@ from spikescape.tui.plot_view import PlotView
 from spikescape.tui.theme import ThemedApp
 from spikescape.tui.workbench import REFUSALS
 
+WELCOME = "Welcome! P opens the figures of the paper, ? lists the keys, esc hides this."
+PAPER_WELCOME = "The paper's runs. Once they are done, W writes its figures; O leads back."
+
 
 class SpikescapeApp(ThemedApp):
     HELP = "Sessions and the app"
@@ -42,7 +45,7 @@ class SpikescapeApp(ThemedApp):
     ) -> None:
         super().__init__(look)
         self.jobs = jobs
-        self.browser = Browser(session, jobs, first_start=first_start)
+        self.browser = Browser(session, jobs, WELCOME * first_start)
 
     async def on_mount(self) -> None:
         await self.push_screen(self.browser)
@@ -75,19 +78,19 @@ class SpikescapeApp(ThemedApp):
         await self._switch(paper_folder(), paper=True)
 
     async def _switch(self, folder: Path, *, paper: bool = False) -> None:
-        def load() -> tuple[Session, bool]:
+        def load() -> tuple[Session, str]:
             if new_paper := paper and not holds_session(folder):
                 from spikescape.sessions.paper import install_paper
 
                 install_paper(folder)
             wanted = None if folder == default_folder().resolve() else folder.expanduser()
             session, first_start = open_session(wanted, self.browser.bench.session.plugins)
-            return session, first_start or new_paper
+            return session, PAPER_WELCOME if new_paper else WELCOME * first_start
 
         try:
-            session, first_start = await asyncio.to_thread(load)
+            session, welcome = await asyncio.to_thread(load)
         except (*REFUSALS, RuntimeError) as error:
             self.tell(error, "error")
         else:
-            self.browser = Browser(session, self.jobs, first_start=first_start)
+            self.browser = Browser(session, self.jobs, welcome)
             await self.switch_screen(self.browser)

@@ -1,7 +1,7 @@
 """A session as it stood at one moment, read off the main thread so that drawing never waits."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -51,20 +51,37 @@ class Row:
     def is_sweep(self) -> bool:
         return bool(self.items) and not self.point and self.entry.size > 1
 
+    @property
+    def definition(self) -> Entry | Run:
+        return self.items[0].run if self.point else self.entry
+
     @cached_property
+    def counts(self) -> Counter[Status]:
+        return Counter(item.state.status for item in self.items)
+
+    @property
     def status(self) -> Status:
-        return overall(item.state.status for item in self.items)
+        return overall(self.counts)
 
     def distinct(self, column: str) -> list[Any]:
         """The values that this row's runs have in a column, each once."""
-        values = (item.values[column] for item in self.items if column in item.values)
-        return list({_hashable(value): value for value in values}.values())
+        if column not in self._distinct:
+            values = [item.values[column] for item in self.items if column in item.values]
+            try:
+                self._distinct[column] = list(set(values))
+            except TypeError:  # lists and tables
+                self._distinct[column] = list({repr(value): value for value in values}.values())
+        return self._distinct[column]
+
+    @cached_property
+    def _distinct(self) -> dict[str, list[Any]]:
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
     rows: dict[str, Row] = field(default_factory=dict)
-    columns: dict[str, list[str]] = field(default_factory=dict)  # for each solver
+    differing: dict[str, list[str]] = field(default_factory=dict)  # parameters, for each solver
     active: dict[str, Progress | None] = field(default_factory=dict)
     error: str | None = None
 
@@ -82,8 +99,12 @@ class Catalogue:
             (old := previous.rows.get(name)) and old.items and old.entry is row.entry
             for name, row in rows.items()
         )
-        columns = previous.columns if same else _columns(list(rows.values()))
-        return cls(rows, columns, dict(session.active()), session.error)
+        differing = previous.differing if same else _differing(list(rows.values()))
+        return cls(rows, differing, dict(session.active()), session.error)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return all(row.items for row in self.rows.values())
 
     @cached_property
     def items(self) -> dict[Address, Item]:
@@ -101,8 +122,8 @@ def _row(session: Session, entry: Entry, old: Row | None) -> Row:
     return old if items == old.items else Row(entry, items)
 
 
-def _columns(rows: Sequence[Row]) -> dict[str, list[str]]:
-    """For each solver, its parameters that differ between runs, and then its key results."""
+def _differing(rows: Sequence[Row]) -> dict[str, list[str]]:
+    """For each solver, its parameters that differ between the runs that have them."""
     solvers: dict[str, Solver] = {}
     items: dict[str, list[Item]] = defaultdict(list)
     for row in rows:
@@ -118,7 +139,7 @@ def _columns(rows: Sequence[Row]) -> dict[str, list[str]]:
         )
 
     return {
-        name: [*(p.name for p in solver.parameters if differs(p)), *solver.key_results]
+        name: [parameter.name for parameter in solver.parameters if differs(parameter)]
         for name, solver in solvers.items()
     }
 
@@ -132,7 +153,3 @@ def _with_reciprocals(run: Run) -> dict[str, Any]:
                 if isinstance(value := params.get(known), float):
                     params.setdefault(other, 1 / value if value else math.inf)
     return params
-
-
-def _hashable(value: object) -> object:
-    return repr(value) if isinstance(value, list | dict) else value

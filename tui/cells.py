@@ -1,7 +1,5 @@
 """What the table writes in each cell of a row."""
 
-from collections import Counter
-
 from rich.style import Style
 
 from spikescape.plugins.render.look import Look
@@ -24,15 +22,15 @@ def cell(row: Row, column: str, look: Look, *, unfolded: bool) -> tuple[str, Sty
         symbol, colour = STATUS[row.status]
         return f"{symbol} {_status(row)}", look.ink(colour)
     values = row.distinct(column)
-    return span_text(values), look.ink("cyan") if len(values) > 1 else Style()
+    return _span(values), look.ink("cyan") if len(values) > 1 else Style()
 
 
-def span_text(values: list[object], digits: int = 6) -> str:
+def _span(values: list[object]) -> str:
     """One value, or the range of several."""
     values = [value for value in values if value is not None] or values[:1]
     numbers = [value for value in values if isinstance(value, int | float)]
     if len(values) < 2:
-        return value_text(values[0], digits) if values else ""
+        return value_text(values[0]) if values else ""
     if len(numbers) < len(values):
         return f"{len(values)} values"
     return "…".join(value_text(end, 3) for end in (min(numbers), max(numbers)))
@@ -59,9 +57,8 @@ def _name(row: Row, unfolded: bool) -> str:
 
 def _status(row: Row) -> str:
     if row.is_sweep:
-        counts = Counter(item.state.status for item in row.items)
         counted = Status.DONE if row.status in (Status.RUNNING, Status.QUEUED) else row.status
-        return f"{counts[counted]}/{len(row.items)} {counted.value}"
+        return f"{row.counts[counted]}/{len(row.items)} {counted.value}"
     progress = row.items[0].state.progress
     if row.status is Status.RUNNING and progress and progress.fraction is not None:
         return f"running {progress.fraction:.0%}"

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from spikescape.plugins import Line
+from spikescape.plugins.render.canvas import cell_of
+from spikescape.plugins.render.scales import Scale
 from spikescape.plugins.render.terminal import Picture
 from spikescape.tui.gallery import Figure
 
@@ -37,8 +39,8 @@ def place(figure: Figure, picture: Picture, near: Cursor | None) -> Cursor:
 def move(figure: Figure, picture: Picture, cursor: Cursor, right: int, up: int) -> Cursor:
     """Along the curve, or up and down to the next curve."""
     if cursor.curve is None:
-        across = picture.x.fraction(cursor.x) + right / picture.columns
-        moved = _free(picture, across, picture.y.fraction(cursor.y) + up / picture.rows)
+        across = picture.x.fraction(cursor.x) + right / (picture.columns - 1)
+        moved = _free(picture, across, picture.y.fraction(cursor.y) + up / (picture.rows - 1))
         return Cursor(moved.x if right else cursor.x, moved.y if up else cursor.y)
     if up:
         return _nearest(figure, picture, cursor, cursor.curve - up, -up) or cursor
@@ -48,8 +50,8 @@ def move(figure: Figure, picture: Picture, cursor: Cursor, right: int, up: int) 
     ahead = slice(cursor.index, None, way)
     look = FIRST_LOOK
     while True:
-        column = np.floor(picture.x.fraction(x[ahead][:look]) * picture.columns)
-        row = np.floor(picture.y.fraction(y[ahead][:look]) * picture.rows)
+        column = np.rint(picture.x.fraction(x[ahead][:look]) * (picture.columns - 1))
+        row = np.rint(picture.y.fraction(y[ahead][:look]) * (picture.rows - 1))
         shows = np.isfinite(column) & np.isfinite(row)
         elsewhere = (column != column[0]) | (row != row[0]) & (len(x) < 20 * picture.columns)
         stops = np.flatnonzero(shows & elsewhere)
@@ -76,13 +78,15 @@ def _nearest(figure: Figure, picture: Picture, near: Cursor, first: int, way: in
 
 
 def _free(picture: Picture, across: float, up: float) -> Cursor:
-    """The point with the fewest digits near the middle of the cell at these fractions."""
-    point: list[float] = []
-    for scale, fraction, cells in (
-        (picture.x, across, picture.columns),
-        (picture.y, up, picture.rows),
-    ):
-        middle = (np.floor(np.clip(np.nan_to_num(fraction) * cells, 0, cells - 1)) + 0.5) / cells
-        roundings = [float(f"{scale.value(middle):.{digits}g}") for digits in range(1, 18)]
-        point.append(next(r for r in roundings if abs(scale.fraction(r) - middle) < 0.45 / cells))
-    return Cursor(point[0], point[1])
+    return Cursor(_round(picture.x, across, picture.columns), _round(picture.y, up, picture.rows))
+
+
+def _round(scale: Scale, fraction: float, cells: int) -> float:
+    """The value with the fewest digits in the cell at this fraction of an axis."""
+    middle = cell_of(np.nan_to_num(fraction), cells) / (cells - 1)
+    exact = float(scale.value(middle))
+    for value in (0.0, *(float(f"{exact:.{digits}g}") for digits in range(1, 17))):
+        at = scale.fraction(value)
+        if abs(at - middle) < 0.45 / cells and 0 <= at <= 1:
+            return value
+    return exact

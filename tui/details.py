@@ -33,6 +33,7 @@ class Details(VerticalScroll):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("down,j", "scroll_down", "Scroll down", "scroll"),
         key("up,k", "scroll_up", "Scroll up"),
+        key("escape", "screen.back", "", "back"),
     ]
 
     def __init__(self) -> None:
@@ -139,9 +140,9 @@ class Comparison:
         yield table
 
 
-def footnotes(note: str, commands: tuple[str, str] | None, look: Look) -> Iterator[RenderableType]:
+def footnotes(note: str, commands: tuple[str, str], look: Look) -> Iterator[RenderableType]:
     titles = ("Note", "Command line", "Python")
-    for title, text in zip(titles, (note, *(commands or ("", ""))), strict=True):
+    for title, text in zip(titles, (note, *commands), strict=True):
         if text:
             yield heading(title, look)
             yield Text(printable(text, multiline=True), overflow="fold")

@@ -36,6 +36,7 @@ class LineInput(Input):
 class Dialog(ModalScreen[Value | None]):
     """A titled box that escape closes."""
 
+    CSS_PATH = "dialogs.tcss"  # read when the first dialog opens, not before the first screen
     BINDINGS: ClassVar[list[BindingType]] = [key("escape", "dismiss", "", "close")]
 
     def __init__(self, title: str) -> None:

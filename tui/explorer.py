@@ -87,7 +87,7 @@ class Dials(Widget, can_focus=True):
         for number, dial in enumerate(self.dials):
             here = number == self.selected
             name, value = printable(dial.parameter.name), value_text(dial.value, 12)
-            value = f"‹ {value} ›" if here else f"{value}  "
+            value = f"‹ {value} › " if here else f"{value}   "
             line = Text(f" {name} {value.rjust(self.size.width - len(name) - 2)}")
             line.truncate(self.size.width, overflow="ellipsis")
             line.stylize(highlight(themed(self).look, focused=self.has_focus) if here else "")
@@ -125,7 +125,7 @@ class Explorer(Screen[str | None]):
         self.dials = Dials(solver, run.params, next(iter(continuous), None))
         self.plot, self.details = PlotView(), Details()
         self.plot.wanted, self.plot.viewport = origin.wanted, origin.viewport
-        known = origin.gallery.summary_of
+        known = origin.gallery.result
         self.plot.show(
             origin.gallery if known and known.key == run.key else Gallery(), run.entry.name
         )

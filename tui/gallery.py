@@ -26,7 +26,8 @@ class Figure:
 class Gallery:
     figures: Sequence[Figure] = ()
     caption: str = ""  # what the viewer must know about them, or why there are none
-    summary_of: Result | None = None  # the one result shown, if there is just one
+    result: Result | None = None  # the one result shown, if there is just one
+    unreadable: bool = False
 
 
 def own_figures(result: Result, caveat: str = "") -> list[Figure]:
@@ -47,7 +48,7 @@ def gallery_of(
         return Gallery()
     if len(items) == 1:
         item, result = results[0]
-        return Gallery(own_figures(result, _caveat(item, result)), summary_of=result)
+        return Gallery(own_figures(result, _caveat(item, result)), result=result)
     figures = _overlays(results) + _trends(items, trends)
     missing = len(results) < len(items)
     caption = f"curves of {len(results)} of {counted(len(items), 'run')}" if missing else ""

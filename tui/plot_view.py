@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import asyncio
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.segment import Segment
@@ -18,17 +16,18 @@ from textual.widget import Widget
 
 from spikescape.plugins.render.text import printable, short_number
 from spikescape.sessions.text import file_name
-from spikescape.tui.dialogs import Choice, Picker, Prompt
+from spikescape.tui.dialogs import Choice, Picker
+from spikescape.tui.exporting import export_figure
 from spikescape.tui.gallery import Figure, Gallery
 from spikescape.tui.keys import key
-from spikescape.tui.places import short_path
 from spikescape.tui.theme import BOLD, FAINT, REVERSE, themed
 from spikescape.tui.viewport import Viewport
-from spikescape.tui.workbench import REFUSALS
 
 if TYPE_CHECKING:
     from spikescape.plugins.render.terminal import Picture
     from spikescape.tui.cursor import Cursor
+
+HINTS = {"x": "log x", "y": "log y", "+": "zoom", "w": "export"}  # while the plot has the focus
 
 
 class PlotView(Widget, can_focus=True):
@@ -58,11 +57,8 @@ class PlotView(Widget, can_focus=True):
         key("up,k", "move(0, 1)", "Move the cursor up, or to the previous curve"),
         key("down,j", "move(0, -1)", "Move the cursor down, or to the next curve"),
         key("enter", "start", "Start any solver at the cursor's parameters", "start here"),
-        *(
-            replace(binding, description=hint, show=True) if hint else binding
-            for binding in SHARED
-            for hint in [{"x": "log x", "y": "log y", "+": "zoom", "w": "export"}.get(binding.key)]
-        ),
+        key("escape", "screen.back", "", "back"),
+        *(replace(b, description=HINTS[b.key], show=True) if b.key in HINTS else b for b in SHARED),
     ]
 
     @dataclass
@@ -190,27 +186,11 @@ class PlotView(Widget, can_focus=True):
 
     @work
     async def action_export(self) -> None:
-        app = themed(self)
-        if not (figure := self.figure):
-            app.tell("There is no plot to export.", "warning")
-            return
-        help = (
-            f"The ending sets the format: png, pdf, svg or csv. Saved in {short_path(Path.cwd())}"
-        )
-        typed: str | None = file_name(f"{self.subject}-{figure.plot.name}") + ".png"
-        while typed := await app.push_screen_wait(Prompt("Export the view to", help, typed or "")):
-            try:
-                path = Path(typed).expanduser()
-                if path.exists():
-                    choices = [Choice(False, "Choose another name"), Choice(True, "Replace it")]
-                    if not await app.push_screen_wait(Picker(f"{typed} exists", choices)):
-                        continue
-                await asyncio.to_thread(_export, figure, path)
-            except (*REFUSALS, RuntimeError) as error:
-                help = f"✗ {error}"
-            else:
-                app.tell(f"Wrote {short_path(path.resolve())}")
-                return
+        if figure := self.figure:
+            name = file_name(f"{self.subject}-{figure.plot.name}")
+            await export_figure(themed(self), figure, f"{name}.png")
+        else:
+            themed(self).tell("There is no plot to export.", "warning")
 
     def render_line(self, y: int) -> Strip:
         width, picture = self.size.width, self.picture
@@ -261,22 +241,19 @@ class PlotView(Widget, can_focus=True):
         return printable(next((form for form in forms if len(form) < self.size.width), brief))
 
 
-def _export(figure: Figure, path: Path) -> None:
-    from spikescape.sessions.export import export_view
-
-    export_view(figure.plot, figure.arrays, path)
-
-
 def _written(strip: Strip, column: int, segment: Segment) -> Strip:
     after = strip.crop(column + segment.cell_length)
     return Strip.join([strip.crop(0, column), Strip([segment]), after])
 
 
 def _tabs(names: list[str], current: str, room: int) -> Text:
+    """The names of the plots, or as many of them from the current one on as fit."""
     if len(names) < 2:
         return Text()
-    tabs = Text(" · ").join(
-        Text(f"[{printable(name)}]", BOLD) if name == current else Text(printable(name))
-        for name in names
-    )
-    return tabs if tabs.cell_len <= room else Text(f"plot {names.index(current) + 1}/{len(names)}")
+    at = names.index(current)
+    tabs = [Text(printable(name)) for name in names]
+    tabs[at] = Text.assemble("[", tabs[at], "]", style=BOLD)
+    count = Text(f"{at + 1}/{len(names)}")
+    forms = [tabs, *([*tabs[at:stop], count] for stop in range(len(tabs), at, -1))]
+    lines = (Text(" · ").join(form) for form in forms)
+    return next((line for line in lines if line.cell_len <= room), count)

@@ -37,6 +37,9 @@ def errand(
     def start(self: "RunActions", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
         async def attempt() -> None:
             try:
+                if not self.bench.catalogue.is_whole:
+                    async with themed(self).holding_keys:
+                        await self.bench.reload()
                 await action(self, *args, **kwargs)
             except REFUSALS as error:
                 themed(self).tell(error, "error")
@@ -188,17 +191,11 @@ class RunActions(Vertical):
             raise OSError(failure)
         await self.bench.change(lambda: None)
 
-    def action_copy(self, form: int) -> None:
-        if commands := self.commands():
-            self.app.copy_to_clipboard(commands[form])
-            themed(self).tell(f"Sent to the terminal's clipboard: {commands[form]}")
-
-    def commands(self) -> tuple[str, str] | None:
-        """The command line and the Python call of the row under the cursor."""
-        row = self.table.row
-        if not row or not row.items or row.entry.problem:
-            return None
-        return self.session.commands(row.items[0].run if row.point else row.entry)
+    @errand
+    async def action_copy(self, form: int) -> None:
+        if self.table.row and (text := self.session.commands(self.table.row.definition)[form]):
+            self.app.copy_to_clipboard(text)
+            themed(self).tell(f"Sent to the terminal's clipboard: {text}")
 
     def _shown(self) -> list[Item]:
         return [item for row in self.table.rows if not row.point for item in row.items]

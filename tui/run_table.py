@@ -22,7 +22,8 @@ from spikescape.tui.theme import BOLD, FAINT, highlight, themed
 
 FIXED = ["name", "status"]  # they stay while the others scroll sideways
 WORDS = (*FIXED, "solver")  # aligned to the left
-WIDEST = 24
+WIDEST = 28
+ROOMY = 110
 
 
 class RunTable(Widget, can_focus=True):
@@ -71,9 +72,15 @@ class RunTable(Widget, can_focus=True):
     @property
     def columns(self) -> list[str]:
         """They follow the solver under the cursor: one row has no room for every solver's."""
-        own = self.catalogue.columns.get(self.row.entry.solver_name, []) if self.row else []
-        sorted_by = [self.order.column] if self.order else []
-        return list(dict.fromkeys([*WORDS, *own, *sorted_by]))
+        solver = self.row.entry.solver if self.row and self.row.items else None
+        parameters = self.catalogue.differing.get(solver.name, []) if solver else []
+        results = solver.key_results if solver else ()
+        if self.size.width < ROOMY:  # results must show without scrolling
+            own = [*parameters[:3], *results, *parameters[3:], "solver"]
+        else:
+            own = ["solver", *parameters, *results]
+        sorted_by = [self.order.column] if self.order and self.order.column not in own else []
+        return list(dict.fromkeys([*FIXED, *sorted_by, *own]))
 
     def show(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
@@ -104,6 +111,10 @@ class RunTable(Widget, can_focus=True):
     def action_fold(self) -> None:
         if self.row and (self.row.is_sweep or self.row.point):
             self.unfolded ^= {self.row.entry.name}
+            self._top = max(
+                self._top,
+                min(self.cursor, self.cursor + len(self.row.items) + 2 - self.size.height),
+            )
             self.rearrange()
 
     def action_mark(self) -> None:
@@ -189,7 +200,7 @@ class RunTable(Widget, can_focus=True):
         for number, column in enumerate(columns):
             longest = min(max(cell_len(cells[number][0]) for cells in table), WIDEST)
             self._widths[column] = max(self._widths.get(column, 0), longest)
-        lines = [self._line(Segment("‹ " if self._slid else "  "), columns, table[0])]
+        lines = [self._line(Segment("‹ " if self._slid else "  "), columns, table[0], heading=True)]
         for row, cells in zip(visible, table[1:], strict=True):
             marked = sum(item.address in self.marks for item in row.items) if self.marks else 0
             mark = "  " if not marked else " ●" if marked == len(row.items) else " ◐"
@@ -205,13 +216,20 @@ class RunTable(Widget, can_focus=True):
         text = printable(column) + arrow * bool(self.order and self.order.column == column)
         return f"  {text}" if column == "name" else text
 
-    def _line(self, mark: Segment, columns: list[str], cells: list[tuple[str, Style]]) -> Strip:
+    def _line(
+        self,
+        mark: Segment,
+        columns: list[str],
+        cells: list[tuple[str, Style]],
+        *,
+        heading: bool = False,
+    ) -> Strip:
         """A column that does not fit is left out whole: a cut number would mislead."""
         segments, room, more = [mark], self.size.width - mark.cell_length - 1, " "
         for column, (text, style) in zip(columns, cells, strict=True):
             width = self._widths[column]
             if width > room:
-                more = "›"
+                more = "›" if heading else " "
                 break
             if cell_len(text) > width:
                 text = set_cell_size(text, width - 1) + "…"

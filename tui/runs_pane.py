@@ -77,6 +77,7 @@ class RunsPane(Vertical):
         table, entries = self.table, len(self.table.catalogue.rows)
         notes = [
             self.problem,
+            table.row.entry.solver_name if table.row else "",
             f"{counted(len(table.marks), 'run')} marked" if table.marks else "",
             f"{table.cursor + 1:,}/{len(table.rows):,}" if table.rows else "",
         ]

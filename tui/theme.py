@@ -5,6 +5,7 @@ from dataclasses import replace
 from rich.color import Color, blend_rgb
 from rich.style import Style
 from rich.text import Text
+from textual.app import App
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.theme import BUILTIN_THEMES, Theme
@@ -62,7 +63,9 @@ class ThemedApp(TypeAheadApp):
         super().__init__(ansi_color=native)
         theme = TERMINAL if native else NIGHT
         self.register_theme(theme)
-        self.theme = theme.name
+        # Assigning the theme would parse every style sheet a second time.
+        self.set_reactive(App.theme, theme.name)
+        self.stylesheet.set_variables(self.get_css_variables())
         self.animation_level = "none"  # frames cost bandwidth over SSH
         ground = None if native else Color.parse(theme.background or "").get_truecolor()
         self.look = replace(look, background=ground)

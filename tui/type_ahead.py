@@ -18,7 +18,7 @@ class TypeAheadApp(App[None]):
         self.holding_keys = asyncio.Lock()  # for an action that must wait before its dialog opens
         self._released: events.Event | None = None
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self.run_worker(self._release_keys())
 
     async def on_event(self, event: events.Event) -> None:

@@ -39,7 +39,7 @@ class Workbench:
             start = time.monotonic()
             try:
                 changed = await asyncio.to_thread(self.session.refresh)
-                if changed or not all(row.items for row in self.catalogue.rows.values()):
+                if changed or not self.catalogue.is_whole:
                     await self.reload()
             except REFUSALS as error:
                 self._complain(error)

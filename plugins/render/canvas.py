@@ -1,9 +1,12 @@
-"""A grid of character cells to draw on, in coordinates from 0 to 1 with y upwards."""
+"""A grid of character cells to draw on, in coordinates from 0 to 1 with y upwards.
+
+0 and 1 are the middles of the outermost cells, where a tick or a rule would be drawn.
+"""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from spikescape.plugins.render.scales import Floats
 
@@ -17,7 +20,7 @@ NOBODY = -1
 
 
 def cell_of(fraction: Any, cells: int) -> Any:
-    return np.clip(np.multiply(fraction, cells), 0, cells - 1).astype(np.intp)
+    return _position(fraction, cells).astype(np.intp)
 
 
 class Canvas:
@@ -32,7 +35,7 @@ class Canvas:
     def stroke(self, layer: int, x: Floats, y: Floats, style: str, glyph: str | None) -> None:
         """Join the points, in braille dots or else with `glyph`."""
         across, up = (1, 1) if glyph else (2, 4)
-        i, j = _trace(x, y, self.columns * across, self.rows * up)
+        i, j = _trace(x, y, [[self.columns], [self.rows]], [[across], [up]])
         if style in DASHES:
             drawn, period = DASHES[style]
             drawn, period = (drawn, period) if glyph is None else (1 + drawn // 4, 2 + drawn // 4)
@@ -63,27 +66,31 @@ class Canvas:
         order = np.flatnonzero(np.isfinite(x))
         order = order[np.argsort(x[order], kind="stable")]
         if len(order):
-            centres = (np.arange(self.columns) + 0.5) / self.columns
-            heights = (np.arange(self.rows)[:, None] + 0.5) / self.rows
+            centres, heights = (np.linspace(1e-6, 1 - 1e-6, n) for n in (self.columns, self.rows))
             bottom, top = (
                 np.interp(centres, x[order], edge[order].clip(-1e3, 1e3), np.nan, np.nan)
                 for edge in (low, high)
             )
-            self.shade[(bottom <= heights) & (heights <= top)] = layer
+            self.shade[(bottom <= heights[:, None]) & (heights[:, None] <= top)] = layer
+
+
+def _position(fraction: Any, cells: Any) -> Any:
+    return 0.5 + np.clip(fraction, 0, 1) * (cells - 1)
 
 
 def _inside(fraction: Floats) -> NDArray[np.bool_]:
     return np.abs(fraction - 0.5) <= 0.5 + 1e-9
 
 
-def _trace(x: Floats, y: Floats, columns: int, rows: int) -> tuple[Indices, Indices]:
+def _trace(
+    x: Floats, y: Floats, cells: ArrayLike, dots_per_cell: ArrayLike
+) -> tuple[Indices, Indices]:
     """The dots along a line through the points, in order. A point between two gaps is a dot."""
     points = np.stack([x, y])
     known = np.isfinite(x) & np.isfinite(y)
     following = np.arange(len(x)) + np.append(known[1:], False)[: len(x)]
     start, stop = _clip(points[:, known], points[:, following[known]])
-    size = np.array([[columns], [rows]])
-    start, stop = (np.clip(ends * size, 0, size - 1e-6) for ends in (start, stop))
+    start, stop = (_position(ends, np.array(cells)) * dots_per_cell for ends in (start, stop))
     steps = np.abs(np.floor(stop) - np.floor(start)).max(axis=0).astype(np.intp) + 1
     segment = np.repeat(np.arange(len(steps)), steps)
     step = np.arange(len(segment)) - (np.cumsum(steps) - steps)[segment]

@@ -15,12 +15,12 @@ from spikescape.plugins.plots import Band, Colour, Line, Plot, Rule
 # Mid tones, legible on dark and on light, and the nearest of the 16 standard colours.
 PALETTE: dict[Colour | None, tuple[str, str]] = {
     "blue": ("#5a9cf8", "bright_blue"),
-    "orange": ("#f2a33c", "bright_yellow"),
+    "orange": ("#f2a33c", "yellow"),
     "green": ("#56c271", "green"),
     "red": ("#f0616d", "bright_red"),
     "purple": ("#b583f0", "bright_magenta"),
     "cyan": ("#35c4cf", "cyan"),
-    "brown": ("#b9855c", "yellow"),
+    "brown": ("#b9855c", "red"),
     "grey": ("#8f98a8", "default"),
 }
 SAMPLES = {"solid": "⠤⠤⠤", "dashed": "⠤ ⠤", "dotted": "⠄⠄⠄"}
@@ -60,12 +60,13 @@ def pens(plot: Plot, look: Look) -> list[Pen]:
     points = cycle("o*x+#@" if look.plain else "●○◆◇■□")
     strokes, tags = cycle("*+ox#@%&"), cycle(ascii_lowercase)
     regions = dict.fromkeys(layer.colour for layer in plot.layers if isinstance(layer, Band))
-    hatches = dict(zip(regions, cycle("·/\\~'=")))
+    hatches = dict(zip(regions, cycle("·/'~\\=")))
 
     def appearance(layer: Line | Rule) -> object:
         return getattr(layer, "axis", None), layer.style, look.colours and layer.colour
 
     uses = Counter(appearance(x) for x in plot.layers if not isinstance(x, Band) and x.label)
+    marks: dict[object, str] = {}
     chosen = []
     for layer in plot.layers:
         ink = look.ink(layer.colour)
@@ -82,7 +83,10 @@ def pens(plot: Plot, look: Look) -> list[Pen]:
             glyph = next(points) if layer.style == "points" else "^" if look.plain else "▲"
             sample = f" {glyph} "
         elif look.plain:
-            glyph = next(strokes) if layer.label or layer.style == "solid" else "."
+            if layer.label or (layer.colour, layer.style) not in marks:  # else it continues one
+                faint = layer.style == "dotted" and not layer.label
+                marks[layer.colour, layer.style] = "." if faint else next(strokes)
+            glyph = marks[layer.colour, layer.style]
             sample = PLAIN_SAMPLES[layer.style].format(glyph)
         else:
             glyph, sample = None, SAMPLES[layer.style]

@@ -45,6 +45,7 @@ def overlay(parts: Sequence[tuple[str, Plot, Arrays]]) -> tuple[Plot, Arrays]:
         for layer in shared
     ]
     used: set[tuple[Colour, Style]] = set()
+    explained: set[str] = set()
     for number, ((label, plot, source), colour) in enumerate(zip(parts, cycle(COLOURS))):
         own = [layer for layer in plot.layers if layer not in shared]
         lines = [layer for layer in own if isinstance(layer, Line)]
@@ -57,9 +58,13 @@ def overlay(parts: Sequence[tuple[str, Plot, Arrays]]) -> tuple[Plot, Arrays]:
                 used.add((colour, style))
                 text = f"{label}: {layer.label}" if len(named) > 1 else label
                 copy = replace(copy, label=text, style=style)
-            elif layer.label:
-                copy = replace(copy, label=f"{label}: {layer.label}")
+            elif layer.label and layer.label not in explained:
+                # A mark that several parts make is explained once: its colour says whose it is.
+                explained.add(layer.label)
+                common = sum(layer.label in (x.label for x in p.layers) for _, p, _ in parts) > 1
+                copy = replace(copy, label=layer.label if common else f"{label}: {layer.label}")
             layers.append(copy)
+    layers.sort(key=lambda layer: isinstance(layer, Rule))  # a short legend names the curves first
     x, y = _union([plot.x for _, plot, _ in parts]), _union([plot.y for _, plot, _ in parts])
     titles = {plot.title for _, plot, _ in parts}
     title = first.title if len(titles) == 1 else f"{y.label} against {x.label}"

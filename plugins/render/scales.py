@@ -71,7 +71,7 @@ class Scale:
         best: list[tuple[float, str]] = []
         for values in shown._round_values():
             ticks = [(v, _tick_label(v, self.log)) for v in values if shown.low <= v <= shown.high]
-            gap = np.diff(self.fraction([at for at, _ in ticks])).min(initial=np.inf) * cells
+            gap = np.diff(self.fraction([at for at, _ in ticks])).min(initial=np.inf) * (cells - 1)
             longest = max((len(label) for _, label in ticks), default=0)
             tight = 1 if stacked else longest + 1
             airy = max(1.9, cells / 9) if stacked else max(1.5 * longest + 2, cells / 12)

@@ -24,7 +24,7 @@ Curves = list[tuple[Floats, Floats]]
 Ticks = list[tuple[float, str]]
 
 FAINT, BOLD = Style(dim=True), Style(bold=True)
-SMALLEST = 16, 6  # columns and rows
+SMALLEST = 16, 7  # columns and rows
 
 
 @dataclass(frozen=True)
@@ -197,12 +197,15 @@ def _colour_row(text: str, canvas: Canvas, row: int, chosen: list[Pen]) -> list[
 
 def _legend(plot: Plot, chosen: list[Pen], width: int, most: int) -> list[list[Segment]]:
     """Up to `most` lines of entries, the first of which ends with the label of the x axis."""
-    samples = (
-        (Segment(pen.sample + pen.tag, pen.style), Segment(f" {printable(layer.label)}  "))
-        for layer, pen in zip(plot.layers, chosen, strict=True)
-        if layer.label
-    )
-    entries = [list(entry) for entry in dict.fromkeys(samples)]
+    entries, stem = [], ""
+    named = zip(chosen, (printable(layer.label) for layer in plot.layers), strict=True)
+    for sample, text in dict.fromkeys(
+        (Segment(p.sample + p.tag, p.style), t) for p, t in named if t
+    ):
+        # After `deltap=1`, the next values need no `deltap=`.
+        shown = text.removeprefix(stem)
+        stem = "".join(text.partition("=")[:2]) if text.count("=") == 1 else ""
+        entries.append([sample, Segment(f" {shown.strip()}  ")])
     label = [Segment(printable(plot.x.label)[: width // 2], BOLD), Segment(" →", FAINT)]
     rooms = [width - Segment.get_line_length(label)] + [width + 2] * (most - 1)
     lines: list[list[Segment]] = [[]]

@@ -33,7 +33,7 @@ def value_text(value: object, digits: int = 6) -> str:
     if isinstance(value, Mapping):
         return "{" + describe(value, value) + "}"
     if isinstance(value, list):
-        return ",".join(value_text(item, digits) for item in value)
+        return ",".join(value_text(item, digits) for item in value) or "[]"
     return "–" if value is None else printable(str(value))
 
 

@@ -15,7 +15,7 @@ def part(slope, *extra, high=None):
 def test_each_part_keeps_its_data_and_what_they_share_is_drawn_once():
     plot, arrays = overlay([part(2, high=2), part(3, high=3)])
     by_label = {layer.label: layer for layer in plot.layers}
-    assert list(by_label) == ["diagonal", "half", "slope=2", "slope=3"]
+    assert list(by_label) == ["diagonal", "slope=2", "slope=3", "half"]
     for slope in (2, 3):
         assert np.array_equal(arrays[by_label[f"slope={slope}"].y], slope * T)
     assert by_label["slope=2"].colour != by_label["slope=3"].colour
@@ -34,11 +34,11 @@ def test_more_parts_than_colours_differ_in_style():
     assert len(set(own)) == 20
 
 
-def test_a_rule_of_one_part_takes_its_colour_and_name():
-    plot, _ = overlay([part(2, Rule("x", 0.2, "t_c")), part(3, Rule("x", 0.3, "t_c"))])
-    by_label = {layer.label: layer for layer in plot.layers}
-    assert by_label["slope=3: t_c"].at == 0.3
-    assert by_label["slope=3: t_c"].colour == by_label["slope=3"].colour
+def test_rules_take_their_parts_colour_and_are_explained_once():
+    second = part(3, Rule("x", 0.3, "t_c"), Rule("x", 0.9, "end"))
+    plot, _ = overlay([part(2, Rule("x", 0.2, "t_c")), second])
+    rules = [(r.at, r.colour, r.label) for r in plot.layers if getattr(r, "axis", "") == "x"]
+    assert rules == [(0.2, "blue", "t_c"), (0.3, "orange", ""), (0.9, "orange", "slope=3: end")]
 
 
 def test_free_colours_avoid_those_declared():

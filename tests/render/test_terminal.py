@@ -165,7 +165,7 @@ def test_any_data_fill_any_size_exactly_and_stay_untouched():
             Rule(random.choice(["x", "y"]), random.choice(awkward)),
         ]
         x, y = (Axis("軸" * random.integers(30), log=bool(random.integers(2))) for _ in "xy")
-        width, height = int(random.integers(16, 90)), int(random.integers(6, 25))
+        width, height = int(random.integers(16, 90)), int(random.integers(7, 25))
         look = Look(int(random.choice([0, 16, 256])), plain=bool(random.integers(2)))
         _, text = drawn(layers, arrays, x, y, (width, height), look)
         assert [cell_len(line) for line in text] == [width] * height
