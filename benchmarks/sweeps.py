@@ -3,6 +3,7 @@
 python benchmarks/sweeps.py
 """
 
+import os
 import shutil
 import sys
 import tempfile
@@ -100,4 +101,7 @@ def rows(folder: Path) -> Iterator[tuple[str, float, str]]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
+        # As in an installed package, modules are compiled once rather than by every process.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = scratch
         print_table(("time", "ratio", "target"), rows(Path(scratch)))

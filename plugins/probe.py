@@ -1,13 +1,18 @@
 """Import a new plugin in a child first: an import that hangs or crashes cannot be caught."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import subprocess
 import sys
 from contextlib import suppress
-from importlib.metadata import EntryPoint
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 PATIENCE = 10.0  # seconds
 SURVIVED = 42

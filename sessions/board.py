@@ -22,7 +22,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from spikescape.sessions.files import names_in, try_lock, write_atomically
+from spikescape.sessions.files import names_in, remove, try_lock, write_atomically
 from spikescape.sessions.results import Packed, Progress
 
 HEARTBEAT = 5.0
@@ -50,6 +50,11 @@ def is_alive(runner: Path) -> bool:
     return False
 
 
+def has_news(runner: Path) -> bool:
+    """Whether its folder tells of jobs that are not finished, or not saved."""
+    return any(".job" in name or ".unsaved" in name for name in names_in(runner))
+
+
 def post(runner: Path, key: str, news: Progress | Packed) -> None:
     with suppress(OSError):  # a full disk costs the view, not the run
         if isinstance(news, Progress):
@@ -61,8 +66,7 @@ def post(runner: Path, key: str, news: Progress | Packed) -> None:
 
 
 def clear(runner: Path, key: str) -> None:
-    for suffix in ("job", "progress", "partial"):
-        (runner / f"{key}.{suffix}").unlink(missing_ok=True)
+    remove(*(f"{runner}/{key}.{suffix}" for suffix in ("job", "progress", "partial")))
 
 
 class Board:
@@ -112,8 +116,7 @@ class Board:
             for name in names_in(runner):
                 if name.partition(".")[0] in keys:
                     (runner / name).unlink(missing_ok=True)
-            telling = any(".job" in name or ".unsaved" in name for name in names_in(runner))
-            if not telling and not is_alive(runner):
+            if not has_news(runner) and not is_alive(runner):
                 shutil.rmtree(runner, ignore_errors=True)
 
     def _runners(self) -> list[Path]:

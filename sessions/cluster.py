@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
-from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, cast
@@ -51,7 +50,7 @@ class ClusterPool:
             return None
         return Outcome("cancelled", self._started.pop(key), message="cancelled")
 
-    def events(self, also: Sequence[Connection]) -> list[tuple[str, Event]]:
+    def events(self) -> list[tuple[str, Event]]:
         events = self._send_some()
         with suppress(Empty):
             key, news = self._inbox.get(timeout=TICK)

@@ -11,8 +11,8 @@ from spikescape.sessions.results import Progress
 from spikescape.sessions.session import Session
 from spikescape.sessions.status import Status
 
-POLL = 0.02
-REST_PER_POLL = 20  # watching takes at most 5% of a core
+POLL = 0.03
+REST_PER_POLL = 30  # so watching a long queue takes about 3% of a core
 CANCEL_WAIT = 2.0
 
 
@@ -47,6 +47,7 @@ def compute(
         while True:
             started = time.thread_time()
             session.refresh()
+            cost = time.thread_time() - started
             active = session.active()
             for run in waiting:
                 if run.key not in active:
@@ -60,7 +61,7 @@ def compute(
                 on_progress(tally)
             if not waiting:
                 return tally
-            time.sleep(min(max(POLL, REST_PER_POLL * (time.thread_time() - started)), 1.0))
+            time.sleep(max(POLL, REST_PER_POLL * cost))
     except BaseException:
         with suppress(SessionError):
             _cancel(session, [run for run in waiting if run.key not in theirs])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import tomli
 
 from spikescape.plugins.contract import suggest
-from spikescape.sessions.files import SessionError
+from spikescape.sessions.files import SessionError, read_at_most
 from spikescape.sessions.records import FORMAT
 from spikescape.sessions.toml_text import toml_key
 
@@ -130,8 +130,7 @@ class Document:
 
 def read_bytes(path: Path) -> bytes:
     try:
-        with path.open("rb") as file:
-            return file.read(min(path.stat().st_size, MAX_BYTES) + 1)
+        return read_at_most(path, MAX_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
         raise SessionError(f"{path.parent} is not a session: it has no {path.name}") from None
     except OSError as error:

@@ -138,7 +138,7 @@ class Run:
     def params(self) -> dict[str, Any]:
         return self.job.params if self.job else self._given
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The address of its result; empty if the run is invalid."""
         return self.job.key if self.job else ""

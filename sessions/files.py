@@ -15,11 +15,11 @@ class SessionError(ValueError):
 
 
 @contextmanager
-def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+def replacing(path: Path | str, *, durable: bool = True) -> Iterator[BinaryIO]:
     """Write a file that takes the place of `path` once complete. `durable` waits for the disk."""
-    draft = f"{os.path.split(path)[0] or '.'}/.{os.urandom(8).hex()}{UNFINISHED}"
+    draft = f"{path}.{os.urandom(8).hex()}{UNFINISHED}"
     try:
-        with open(draft, "xb") as file:  # noqa: PTH123 (pathlib would double the cost)
+        with open(draft, "xb", buffering=2**13) as file:  # noqa: PTH123 (cheaper than pathlib)
             yield file
             if durable:
                 file.flush()
@@ -27,13 +27,24 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
         os.replace(draft, path)  # noqa: PTH105
     except BaseException:
         with suppress(OSError):
-            Path(draft).unlink()
+            remove(draft)
         raise
 
 
-def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
+def write_atomically(path: Path | str, content: bytes, *, durable: bool = True) -> None:
     with replacing(path, durable=durable) as file:
         file.write(content)
+
+
+def read_at_most(path: Path, limit: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(min(os.fstat(file.fileno()).st_size, limit))
+
+
+def remove(*paths: str) -> None:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            os.unlink(path)  # noqa: PTH108
 
 
 def names_in(folder: Path) -> list[str]:

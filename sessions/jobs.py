@@ -6,12 +6,14 @@ import hashlib
 import json
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from spikescape.plugins import File, Output, ParameterError, Params, Solver
-from spikescape.plugins.discovery import Plugins
 from spikescape.sessions.files import stamp
 from spikescape.sessions.results import Packed, Result
+
+if TYPE_CHECKING:
+    from spikescape.plugins.discovery import Plugins
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 

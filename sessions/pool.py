@@ -1,9 +1,10 @@
 """Workers on this machine: reused, one per core, with the threads shared out among them."""
 
+import os
 import socket
 import time
 from collections.abc import Iterator, Sequence
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import BinaryIO
 
@@ -36,10 +37,10 @@ class LocalPool:
         self._waiting.pop(key, None)
         return self._busy.pop(key).cancel() if key in self._busy else None
 
-    def events(self, also: Sequence[Connection]) -> list[tuple[str, Event]]:
-        """Wait a moment, or until a worker or one of `also` has something to say."""
+    def events(self) -> list[tuple[str, Event]]:
+        """Wait a moment, or until a worker has something to say."""
         events = list(self._dispatch())
-        ready = wait([*also, *(worker.connection for worker in self._busy.values())], TICK)
+        ready = wait([worker.connection for worker in self._busy.values()], TICK)
         for key, worker in list(self._busy.items()):
             if worker.connection in ready or not worker.alive:
                 events.append((key, worker.receive()))
@@ -66,7 +67,7 @@ class LocalPool:
             except OSError as error:
                 yield job.key, Outcome("failed", message=f"cannot start a worker: {error}")
                 continue
-            worker.start(job, Path("checkpoints").absolute())
+            worker.start(job, f"{os.getcwd()}/checkpoints")  # noqa: PTH109
             yield job.key, Progress()
         self._slots.hold(len(self._busy))
 

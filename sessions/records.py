@@ -9,12 +9,12 @@ import tomli
 
 from spikescape.plugins import Scalar
 from spikescape.plugins.render.text import printable
-from spikescape.sessions.files import SessionError
+from spikescape.sessions.files import SessionError, read_at_most
 from spikescape.sessions.jobs import Job, Outcome, digest
 from spikescape.sessions.toml_text import toml_document
 
 FORMAT = 1
-MAX_RECORD_BYTES = 2**28
+MAX_RECORD_BYTES = 2**27
 
 
 class Record(NamedTuple):
@@ -64,8 +64,7 @@ def record_text(job: Job, outcome: Outcome) -> bytes:
 
 def read_record(path: Path) -> dict[str, Any]:
     try:
-        with path.open("rb") as file:
-            data = tomli.loads(file.read(MAX_RECORD_BYTES).decode("utf-8-sig"))
+        data = tomli.loads(read_at_most(path, MAX_RECORD_BYTES).decode("utf-8-sig"))
         if data.get("format", FORMAT) != FORMAT:
             raise SessionError(f"{path} has format {data['format']}: it needs a newer Spikescape")
         intact = data.pop("checksum", None) == digest(data)

@@ -29,7 +29,7 @@ RESULTS = Path("results")
 class Pool(Protocol):
     def add(self, jobs: Sequence[Job]) -> None: ...
     def cancel(self, key: str) -> Outcome | None: ...
-    def events(self, also: Sequence[Connection]) -> list[tuple[str, Event]]: ...
+    def events(self) -> list[tuple[str, Event]]: ...
     def tidy(self) -> None: ...
     def close(self) -> None: ...
 
@@ -42,17 +42,19 @@ class Supervisor:
         self.jobs: dict[str, Job] = {}
         self.running: dict[str, tuple[float, Progress]] = {}  # with its start
         self.posted: dict[str, tuple[float, Progress]] = {}  # with when
+        self.ended: dict[str, Outcome] = {}  # tiny runs are filed in batches, which is far cheaper
         self.tick_due = self.beat_due = 0.0
 
     def serve(self) -> None:
         while self.owners or self.jobs:
             if not self.jobs:
                 wait(self.owners, board.HEARTBEAT)
-            for key, event in self.pool.events(self.owners):
+                self._take_jobs()
+            for key, event in self.pool.events() if self.jobs else ():
                 self._handle(key, event)
-            self._take_jobs()
-            if (now := time.monotonic()) >= self.tick_due:
+            if (now := time.monotonic()) >= self.tick_due or 0 < len(self.ended) == len(self.jobs):
                 self.tick_due = now + TICK
+                self._take_jobs()
                 self._tick(now)
 
     def _take_jobs(self) -> None:
@@ -68,13 +70,15 @@ class Supervisor:
 
     def _handle(self, key: str, event: Event) -> None:
         if isinstance(event, Outcome):
-            self._finish(key, event)
+            self.ended[key] = event
         elif isinstance(event, Progress):
             self.running[key] = self.running.get(key, (time.monotonic(),))[0], event
         else:
             board.post(self.folder, key, event)
 
     def _tick(self, now: float) -> None:
+        while self.ended:
+            self._finish(*self.ended.popitem())
         for key in names_in(self.folder / "cancel"):
             if key in self.jobs:
                 self._finish(key, self.pool.cancel(key))
@@ -137,7 +141,7 @@ def main() -> None:
             owner.send(None)
         with closing(pool):
             Supervisor(folder, pool, owner).serve()
-    if not any(".unsaved" in name or ".job" in name for name in names_in(folder)):
+    if not board.has_news(folder):
         shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)  # Dask's exit handlers can wait for ever on a silent scheduler
 

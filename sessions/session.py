@@ -218,7 +218,8 @@ class Session:
     ) -> list[Run]:
         """Queue the runs that lack a sound result and are not under way, and list them."""
         self.refresh()
-        if not (wanted := [run for run in runs if self._lacks_result(run)]):
+        wanted = list(itertools.dropwhile(lambda run: not self._lacks_result(run), runs))
+        if not wanted:
             return []
         runner = self._runners.get(jobs, scheduler)
         with self._lock, locked(self.folder / ".state"):

@@ -15,6 +15,7 @@ from typing import Any
 from spikescape.sessions.files import (
     SessionError,
     names_in,
+    remove,
     scratch_folder,
     stamp,
     write_atomically,
@@ -33,11 +34,10 @@ def save(results: Path, job: Job, outcome: Outcome) -> None:
     stem = job.key if outcome.status == "done" else job.key + FAILED
     durable = outcome.seconds > WORTH_A_FLUSH
     if outcome.output:
-        write_atomically(results / f"{stem}.npz", outcome.output.npz, durable=durable)
-    write_atomically(results / f"{stem}.toml", record_text(job, outcome), durable=durable)
-    if outcome.status == "done" and (failure := results / f"{stem}{FAILED}.toml").exists():
-        failure.unlink(missing_ok=True)
-        failure.with_suffix(".npz").unlink(missing_ok=True)
+        write_atomically(f"{results}/{stem}.npz", outcome.output.npz, durable=durable)
+    write_atomically(f"{results}/{stem}.toml", record_text(job, outcome), durable=durable)
+    if outcome.status == "done":
+        remove(f"{results}/{stem}{FAILED}.toml", f"{results}/{stem}{FAILED}.npz")
 
 
 class Store:

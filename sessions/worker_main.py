@@ -1,7 +1,6 @@
 """The life of a worker: take a job, solve it, send back what happens."""
 
 import os
-import platform
 import signal
 import sys
 import threading
@@ -11,6 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Literal
 
 from spikescape.plugins import Output, ParameterError, SolverError
@@ -78,7 +78,7 @@ def carry_out(parent: Connection, order: Order, plugins: Plugins) -> Outcome:
         checkpoints = None
         if order.checkpoints:
             family = address(solver, job.params, job.files, family=True)
-            checkpoints = Checkpoints(order.checkpoints, family)
+            checkpoints = Checkpoints(Path(order.checkpoints), family)
         context = Streamer(parent, order.partials, checkpoints)
         output = solve(plugins, job, context)
     except Abandoned:
@@ -103,7 +103,7 @@ def _software() -> dict[str, str]:
 
 @cache
 def _base_software() -> dict[str, str]:
-    return {"spikescape": version("spikescape"), "python": platform.python_version()}
+    return {"spikescape": version("spikescape"), "python": sys.version.split()[0]}
 
 
 def _die_with_parent(lifeline: int) -> None:

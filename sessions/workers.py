@@ -32,7 +32,7 @@ Event = Progress | Packed | Outcome  # a Packed is a partial result
 
 class Order(NamedTuple):
     job: Job
-    checkpoints: Path | None
+    checkpoints: str | None
     partials: bool
 
 
@@ -93,7 +93,7 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def start(self, job: Job, checkpoints: Path | None = None, partials: bool = True) -> None:
+    def start(self, job: Job, checkpoints: str | None = None, partials: bool = True) -> None:
         self.job, self.since, self._partial = job, time.monotonic(), None
         self._send(Order(job, checkpoints, partials))
 
