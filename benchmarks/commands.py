@@ -1,9 +1,9 @@
 """What each command costs, against the imports that it cannot avoid.
 
-python benchmarks/commands.py [SOLVER ...]
+    python benchmarks/commands.py [--cold]
 
-A cold run starts with an empty kernel cache. The yardstick of a run is a process that only imports
-the libraries which that run loads.
+The yardstick of a run is a process that only imports the libraries which that run loads. --cold
+also times each solver from an empty kernel cache, which takes a minute more.
 """
 
 import os
@@ -11,7 +11,9 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 from timing import best_seconds, command_seconds, print_table
 
@@ -19,54 +21,83 @@ import spikescape
 from spikescape.plugins.discovery import Plugins
 
 PROGRAM = str(Path(sysconfig.get_path("scripts"), "spikescape"))
-SMALL = {"t_max": 30, "n": 50, "points": 11}
+SMALL = {"t_max": 30, "n": 50, "points": 11, "flow_points": 2}
+SMALLER = {"convergence-time": {"points": 2}}  # each of its points is a whole flow
 NUMERICAL = ("numpy", "scipy", "numba")
-OTHERS = ("click", "pluggy", "importlib.metadata", "platformdirs", "psutil", "threadpoolctl")
-ROUNDS = 5
+OTHERS = ("pluggy", "importlib.metadata", "platformdirs", "psutil", "threadpoolctl")
 
 
 def python(code):
     return [sys.executable, "-c", code]
 
 
-def in_turn(*commands):
+def in_turn(*commands, rounds=3):
     """The best time of each. Taking turns gives all the same share of any noise."""
-    rounds = [[command_seconds(command, 1) for command in commands] for _ in range(ROUNDS)]
-    return [min(times) for times in zip(*rounds, strict=True)]
+    times = [[command_seconds(command, 1) for command in commands] for _ in range(rounds)]
+    return [min(column) for column in zip(*times, strict=True)]
 
 
 def listings():
-    for words in (["--help"], ["solvers"]):
-        ours, numpy = in_turn([PROGRAM, *words], python("import numpy"))
-        yield f"`{words[0]}`", ours, ours / numpy, "≤ 2"
+    for word in ("--help", "solvers"):
+        ours, numpy = in_turn([PROGRAM, word], python("import numpy"), rounds=7)
+        yield f"`{word}`", ours, ours / numpy, "≤ 2"
 
 
-def libraries_loaded_by(call):
-    loaded = subprocess.check_output(python(f"{call}; import sys; print(*sys.modules)"), text=True)
-    parts = [name for name in loaded.split() if name.count(".") < 2 and "._" not in name]
-    public = [name for name in parts if name in NUMERICAL or name.startswith("scipy.")]
-    return public, [name for name in OTHERS if name in parts or name == "click"]
-
-
-def runs(names):
+def small_runs():
+    """Each solver's name, command line and Python call."""
     for name, solver in Plugins().solvers().items():
-        if names and name not in names:
-            continue
         small = {p.name: SMALL[p.name] for p in solver.parameters if p.name in SMALL}
-        command = [PROGRAM, "run", name, *(f"{key}={value}" for key, value in small.items())]
+        small |= SMALLER.get(name, {})
+        yield name, [PROGRAM, "run", name, *(f"{k}={v}" for k, v in small.items())], small
+
+
+def warm_runs():
+    for name, command, small in small_runs():
         call = f"import spikescape; spikescape.run({name!r}, **{small})"
-        with tempfile.TemporaryDirectory() as os.environ["NUMBA_CACHE_DIR"]:
-            cold = command_seconds(command, 1)
-            numerical, others = libraries_loaded_by(call)
-            imports = [python("import " + ", ".join(numerical + more)) for more in (others, [])]
-            warm, script, needed, bare = in_turn(command, python(call), *imports)
-            again = best_seconds(lambda: spikescape.run(name, **small), 3)  # noqa: B023
-        yield f"`{name}`", cold, warm, script, again, warm / needed, "≤ 1.5", warm / bare
+        listing = python(f"{call}; import sys; print(*sys.modules)")
+        loaded = subprocess.check_output(listing, text=True).split()
+        parts = [m for m in loaded if m.startswith("scipy.") and m.count(".") == 1 and "_" not in m]
+        numerical = [module for module in NUMERICAL if module in loaded] + parts
+        others = ["click", *(module for module in OTHERS if module in loaded)]
+        imports = [python("import " + ", ".join(numerical + more)) for more in (others, [])]
+        warm, script, needed, bare = in_turn(command, python(call), *imports)
+        again = best_seconds(partial(spikescape.run, name, **small), 3)
+        yield f"`{name}`", warm, script, again, warm / needed, "≤ 1.5", warm / bare
+
+
+def cold_runs():
+    for name, command, _ in small_runs():
+        with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+            cold, warm = command_seconds(command, 1), command_seconds(command, 1)
+        yield f"`{name}`", cold, cold / warm
+
+
+def session_commands(scratch):
+    numpy = command_seconds(python("import numpy"))
+    small, large = f"{scratch}/small", f"{scratch}/large"
+    for folder, size in ((small, 10), (large, 2000)):
+        spikescape.sweep("state-evolution", inv_delta2=f"2:3:{size}", session=folder, name="all")
+        spikescape.run("state-evolution", session=folder, name="one")
+    for words in (
+        "run state-evolution --session {}",
+        "compute {}",
+        "list {}",
+        "list {} --csv",
+        "show {} one",
+        "export {} one --format csv",
+        "export {} one --format png",
+    ):
+        commands = ([PROGRAM, *words.format(folder).split()] for folder in (small, large))
+        yield f"`{words.format('DIR')}`", *(time / numpy for time in in_turn(*commands, rounds=2))
 
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip compiles what it installs
     print_table(["command", "seconds", "÷ import numpy", "target"], listings())
-    times = ["cold command, s", "warm command, s", "Python script, s", "Python call, s"]
-    ratios = ["warm ÷ its libraries", "target", "warm ÷ NumPy, SciPy and numba alone"]
-    print_table(["small run", *times, *ratios], runs(sys.argv[1:]))
+    times = ["command, s", "Python script, s", "further Python call, s"]
+    ratios = ["command ÷ its libraries", "target", "÷ NumPy, SciPy and numba alone"]
+    print_table(["small warm run", *times, *ratios], warm_runs())
+    with tempfile.TemporaryDirectory() as scratch:
+        print_table(["÷ import numpy", "10 runs", "2,000 runs"], session_commands(scratch))
+    if "--cold" in sys.argv:
+        print_table(["small cold run", "seconds", "÷ warm"], cold_runs())

@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from spikescape.plugins import Integer, ParameterError, Params, SolverError
 from spikescape.plugins.discovery import Plugins
-from spikescape.progress import progress_bars
+from spikescape.progress import progress_meter
 from spikescape.sessions import execute
 from spikescape.sessions.files import SessionError
 from spikescape.sessions.results import Result
 from spikescape.sessions.sweeps import Sweep
 
 if TYPE_CHECKING:
-    from spikescape.sessions.compute import Tally
     from spikescape.sessions.entries import Run
     from spikescape.sessions.session import Session
 
@@ -118,8 +117,8 @@ def run_one(
 ) -> Result:
     if folder is None:
         _refuse_name(name)
-        with progress_bars(progress) as bars:
-            on_progress = partial(bars.show_run, solver) if bars else None
+        with progress_meter(progress) as meter:
+            on_progress = partial(meter.show_run, solver)
             return execute.run(plugins, solver, given, on_progress, not plugins.is_builtin(solver))
 
     from spikescape.sessions.selection import finished
@@ -181,11 +180,11 @@ def _run_unsaved(
 
 def compute_runs(
     session: Session, runs: Sequence[Run], jobs: int | None, scheduler: str | None, progress: bool
-) -> Tally:
+) -> None:
     from spikescape.sessions.compute import compute
 
-    with progress_bars(progress) as bars:
-        return compute(session, runs, jobs, scheduler, bars.show_tally if bars else None)
+    with progress_meter(progress) as meter:
+        compute(session, runs, jobs, scheduler, meter.show_tally)
 
 
 def _refuse_name(name: str | None) -> None:

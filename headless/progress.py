@@ -1,10 +1,10 @@
-"""Progress bars on stderr, if that is a terminal."""
+"""Progress on stderr: bars on a terminal, and for a long sweep a line now and then elsewhere."""
 
 from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -18,12 +18,14 @@ if TYPE_CHECKING:
     from spikescape.sessions.compute import Tally
 
 MOST_BARS = 9
+LOG_INTERVAL = 30.0  # seconds; it grows with the time taken, which keeps a week's log short
 
 
-class Bars:
-    def __init__(self) -> None:
+class Meter:
+    def __init__(self, logs: bool) -> None:
         self._started = time.monotonic()
-        self._rows: Sequence[tuple[str, Progress]] = [("starting", Progress())]
+        self._rows = [("starting", Progress())]
+        self._log_due = LOG_INTERVAL if logs else float("inf")
 
     @property
     def _seconds(self) -> float:
@@ -37,10 +39,14 @@ class Bars:
         if tally.total > 1:
             counts = {"failed": tally.failed, "computed before": tally.skipped}
             notes = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
-            label = f"{tally.done + tally.failed} of {tally.total} runs"
             made = tally.fraction - tally.skipped / tally.total
             left = self._seconds * (1 - tally.fraction) / made if made > 0.02 else None
-            rows.insert(0, (label, Progress(tally.fraction, notes, seconds_left=left)))
+            label = f"{tally.done + tally.failed} of {tally.total} runs"
+            overall = Progress(tally.fraction, notes, seconds_left=left)
+            rows.insert(0, (label, overall))
+            if self._seconds >= self._log_due:
+                self._log_due = 1.1 * self._seconds + LOG_INTERVAL
+                print(label, _words(overall, self._seconds), file=sys.stderr, flush=True)
         self._rows = rows[:MOST_BARS] or self._rows
 
     def __rich__(self) -> RenderableType:
@@ -51,28 +57,31 @@ class Bars:
         columns = Column(max_width=28, no_wrap=True), Column(), Column(ratio=1, no_wrap=True)
         table = Table.grid(*columns, padding=(0, 1), expand=True)
         for number, (label, progress) in enumerate(self._rows):
-            known, left = progress.fraction is not None, progress.seconds_left
-            seconds = progress.seconds if number else self._seconds
-            words = [
-                f"{progress.fraction:4.0%}" if known else "",
-                duration_text(seconds),
-                f"({duration_text(left)} left)" if left else "",
-                printable(progress.message),
-            ]
-            bar = ProgressBar(1 if known else None, progress.fraction or 0, width=16)
-            table.add_row(Text(printable(label)), bar, Text(" ".join(filter(None, words))))
+            bar = ProgressBar(None if progress.fraction is None else 1, progress.fraction or 0, 16)
+            words = _words(progress, progress.seconds if number else self._seconds)
+            table.add_row(Text(printable(label)), bar, Text(words))
         return table
 
 
+def _words(progress: Progress, seconds: float) -> str:
+    words = [
+        "" if progress.fraction is None else f"{progress.fraction:4.0%}",
+        duration_text(seconds),
+        f"({duration_text(progress.seconds_left)} left)" if progress.seconds_left else "",
+        printable(progress.message),
+    ]
+    return " ".join(filter(None, words))
+
+
 @contextmanager
-def progress_bars(wanted: bool) -> Iterator[Bars | None]:
-    if not (wanted and sys.stderr.isatty()):
-        yield None
+def progress_meter(shown: bool) -> Iterator[Meter]:
+    if not (shown and sys.stderr.isatty()):
+        yield Meter(logs=shown)
         return
     from rich.console import Console
     from rich.live import Live
 
-    bars, console = Bars(), Console(stderr=True)
-    with Live(bars, console=console, transient=True, refresh_per_second=8, redirect_stdout=False):
+    meter, console = Meter(logs=False), Console(stderr=True)
+    with Live(meter, console=console, transient=True, refresh_per_second=8, redirect_stdout=False):
         console.show_cursor()  # Ctrl-C may end the process with no chance to restore it
-        yield bars
+        yield meter

@@ -14,8 +14,10 @@ import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
@@ -57,7 +59,8 @@ SETTINGS: Any = {
     "legend.handlelength": 2.4,
     "legend.handletextpad": 0.5,
     "legend.columnspacing": 1.1,
-    "savefig.dpi": 200,
+    "figure.dpi": 200,
+    "savefig.dpi": "figure",
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "text.usetex": False,
 }
@@ -92,7 +95,6 @@ def figure_files(
         figure = draw_figure(views, title, columns, math_text)
         for extension in formats:
             figure.savefig(buffer := io.BytesIO(), format=extension)
-            figure.set_layout_engine("none")  # the layout is half the cost: find it once
             files[extension] = buffer.getvalue()
     return files
 
@@ -101,7 +103,7 @@ def draw_figure(views: Sequence[View], title: str, columns: int | None, math_tex
     columns = min(columns or (2 if len(views) == 4 else 3), len(views))
     rows = math.ceil(len(views) / columns)
     width, height = LONE_PANEL_SIZE if columns == 1 else PANEL_SIZE
-    figure = Figure(layout="constrained")
+    figure = FigureCanvasAgg(Figure(layout="none")).figure
     grid = figure.add_gridspec(2 * rows, columns)  # under each row of panels, one for legends
 
     legends = []
@@ -132,6 +134,8 @@ def draw_figure(views: Sequence[View], title: str, columns: int | None, math_tex
     figure.set_size_inches(columns * width, sum(heights) + 0.3 * bool(title))
     if title:
         figure.suptitle(_wrapped(title, columns * width, math_text), parse_math=math_text, size=10)
+    # A figure that keeps a layout engine is laid out, and drawn twice, for every file.
+    ConstrainedLayoutEngine().execute(figure)
     return figure
 
 
@@ -250,7 +254,7 @@ def _draw_legend(axes: Axes, entries: Sequence[Entry], width: float, math_text: 
     widths = [LEGEND_KEY + _text_width(entry.label, math_text) for entry in entries]
     for rows in range(1, len(entries) + 1):
         columns = math.ceil(len(entries) / rows)
-        if sum(map(max, np.array_split(widths, columns))) <= width - 0.4:
+        if sum(map(max, np.array_split(widths, columns))) <= width - 0.55:
             break
     legend = axes.legend(
         [entry.artist for entry in entries],

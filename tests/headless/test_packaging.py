@@ -23,7 +23,7 @@ def test_a_wheel_has_one_name_and_every_file_and_works_alone(root, install, tmp_
 
     # -S leaves out the .pth files, through which the checkout is installed.
     environment = os.environ | {"PYTHONPATH": f"{site}{os.pathsep}{sysconfig.get_path('purelib')}"}
-    line = [sys.executable, "-S", site / "bin/spikescape", "sweep", "state-evolution", "--json"]
+    line = [sys.executable, "-S", "-m", "spikescape", "sweep", "state-evolution", "--json"]
     done = subprocess.run([*line, "p=3,4"], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert [row["status"] for row in strict_json(done.stdout)] == ["done", "done"]

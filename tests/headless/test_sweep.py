@@ -1,6 +1,7 @@
 import gc
 import io
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,12 @@ def test_python_gives_rows_and_arrays_and_leaves_nothing_behind(toy):
     del table
     gc.collect()
     assert not folder.exists()
+
+
+def test_a_long_sweep_logs_its_progress_when_there_is_no_terminal(toy, monkeypatch, capsys):
+    monkeypatch.setattr("spikescape.progress.LOG_INTERVAL", 0)
+    spikescape.sweep("toy", slope=[3, 6], plugins=toy)
+    assert re.match(r"\d of 2 runs +\d+% ", capsys.readouterr().err)
 
 
 @pytest.mark.parametrize("session", [None, "s"])

@@ -1,0 +1,3 @@
+from spikescape.cli import main
+
+main(prog_name="spikescape")
