@@ -103,7 +103,7 @@ def draw_figure(views: Sequence[View], title: str, columns: int | None, math_tex
     columns = min(columns or (2 if len(views) == 4 else 3), len(views))
     rows = math.ceil(len(views) / columns)
     width, height = LONE_PANEL_SIZE if columns == 1 else PANEL_SIZE
-    figure = FigureCanvasAgg(Figure(layout="none")).figure
+    figure = FigureCanvasAgg(Figure()).figure
     grid = figure.add_gridspec(2 * rows, columns)  # under each row of panels, one for legends
 
     legends = []

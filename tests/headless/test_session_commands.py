@@ -74,7 +74,7 @@ def test_list_and_show_work_without_the_plugin(cli, session, strict_json):
     assert table.words[0].startswith("'=1+1")
     point = strict_json(cli("show", session, "lines", "slope=9", "--json").stdout)
     assert point["summary"]["third"] == 3
-    assert "slope=9" in cli("show", session, "lines", "--plot", "line").stdout
+    assert "diagonal" in cli("show", session, "lines", "--plot", "line").stdout
     assert "did you mean lines" in cli("show", session, "line", status=2).stderr
 
 
