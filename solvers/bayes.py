@@ -10,6 +10,7 @@ import numpy as np
 from spikescape.solvers.fixed_points import JUST_ABOVE_ZERO, limit_of_increasing_map, tensor_gain
 from spikescape.solvers.model import Floats, Model
 from spikescape.solvers.roots import (
+    INTERIOR,
     OVERLAPS,
     bracketed_root,
     crossings,
@@ -50,7 +51,7 @@ def bayes_overlaps(model: Model, m0: float = JUST_ABOVE_ZERO) -> tuple[Floats, F
     return reached, highest(np.where(entropy == highest(entropy), candidates, np.nan))
 
 
-def it_threshold(tensors: Model) -> Floats:
+def _it_threshold(tensors: Model) -> Floats:
     """The least x at which φ(m) = 0 for some m > 0. It is negative if x = 0 is enough."""
 
     def above_one(m: Floats) -> Floats:
@@ -59,19 +60,26 @@ def it_threshold(tensors: Model) -> Floats:
     return 1 + np.fmin(lowest(turning_points(above_one, OVERLAPS[1:-1]).value), 0)
 
 
-def bayes_spinodals(tensors: Model) -> tuple[Floats, Floats]:
-    """The overlap and the x of each double root."""
-    m = zeros(lambda m: (1 - m) ** 2 * tensor_gain(tensors, m, 1) - 1, OVERLAPS)
-    return m, 1 / (1 - m) - tensor_gain(tensors, m)
+def bayes_line_ends(p: int, others: Model) -> list[float]:
+    """The 1/Δₚ at which the information threshold falls to x = 0, or the spinodals end."""
+
+    def suffices(m: Floats) -> Floats:  # φ(m) = 0 at x = 0
+        return p * (m * m / 2 - _beyond_quadratic(others, m)) / m**p
+
+    def folds(m: Floats) -> Floats:  # m is a double root
+        return ((1 - m) ** -2 - tensor_gain(others, m, 1)) / ((p - 2) * m ** (p - 3))
+
+    tips = [1.0] if p == 3 else []
+    return [*tips, *(y for f in (suffices, folds) for y in turning_points(f, INTERIOR).value)]
 
 
 def bayes_thresholds(tensors: Model) -> BayesThresholds:
-    turns, x = bayes_spinodals(tensors)
-    it, spinodal = it_threshold(tensors), lowest(x)
+    turns = zeros(lambda m: (1 - m) ** 2 * tensor_gain(tensors, m, 1) - 1, OVERLAPS)
+    x = 1 / (1 - turns) - tensor_gain(tensors, turns)
+    it, spinodal = _it_threshold(tensors), lowest(x)
     barriers, traps = select(is_peak_of_rising_curve(turns), turns, x)
-    knots = merged(_ENDS, turns)
     jumps = [
-        _jump(tensors, knots, barriers[..., [column]], traps[..., [column]])
+        _jump(tensors, turns, x, barriers[..., [column]], traps[..., [column]])
         for column in range(traps.shape[-1])
     ]
     hard_from = np.concatenate((np.maximum(it, 0), *jumps), axis=-1)
@@ -86,27 +94,32 @@ def bayes_thresholds(tensors: Model) -> BayesThresholds:
     )
 
 
-def _jump(tensors: Model, knots: Floats, barrier: Floats, trap: Floats) -> Floats:
+def _jump(
+    tensors: Model, turns: Floats, spinodals: Floats, barrier: Floats, trap: Floats
+) -> Floats:
     """The x, from 1 to `trap`, at which the maximum of φ passes the overlap `barrier`."""
+    knots = merged(_ENDS, turns)
 
     def advantage(x: Floats) -> Floats:
-        m = merged(knots, _stationary_points(tensors, x, knots))
+        m = merged(knots, _stationary_points(tensors, x, knots, atol=1e-9))  # φ is flat there
         entropy = _free_entropy(tensors, x, m)
         beyond, before = (np.where(side, entropy, np.nan) for side in (m >= barrier, m <= barrier))
         return highest(beyond) - highest(before)
 
     # Below x = 1 the trap is m = 0, whose own interval starts at the information threshold.
-    floor = np.ones_like(trap)
+    floor = np.fmax(lowest(np.where(turns > barrier, spinodals, np.nan)), 1)
     jump = bracketed_root(advantage, floor, trap, atol=1e-12)
-    return np.where(advantage(floor) > 0, floor, np.fmin(jump, trap))
+    return np.where(np.isnan(jump), np.minimum(floor, trap), jump)
 
 
-def _stationary_points(model: Model, x: Floats | float, knots: Floats) -> Floats:
+def _stationary_points(
+    model: Model, x: Floats | float, knots: Floats, atol: float = 1e-300
+) -> Floats:
     def excess(m: Floats) -> Floats:
         r = tensor_gain(model, m)
         return (x - 1) + r - m * (x + r)
 
-    return crossings(excess, knots)
+    return crossings(excess, knots, atol)
 
 
 def _free_entropy(model: Model, x: Floats | float, m: Floats) -> Floats:

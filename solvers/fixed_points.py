@@ -50,7 +50,8 @@ def signal_slope(model: Model, x: Floats | float, m: Floats) -> Floats:
 def fixing_strength(tensors: Model, m: Floats) -> Floats:
     """X(m): the one x that makes m a fixed point."""
     r, width = tensor_gain(tensors, m), 1 - m * m
-    return (1 + np.sqrt(1 + 4 * width * (tensors.dq(1.0) - r))) / (2 * width) - r
+    gain: Floats = (1 + np.sqrt(1 + 4 * width * (tensors.dq(1.0) - r))) / (2 * width)
+    return gain - r
 
 
 def nonzero_fixed_points(model: Model, sign: int) -> Floats:

@@ -177,7 +177,7 @@ def _critical_gain(mean: Floats, variance: Floats | float) -> Floats:
 def _spike_cost(theta: Floats, s: Floats) -> Floats:
     """L: the odds against the spike's eigenvalue leaving the bulk."""
     excess = np.maximum(theta - s, 0)
-    return excess**2 / 4 - _divergence(excess / s) / 2
+    return np.asarray(excess**2 / 4 - _divergence(excess / s) / 2)
 
 
 def _divergence(excess: Floats) -> Floats:

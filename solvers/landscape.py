@@ -8,7 +8,7 @@ import numpy as np
 from spikescape.solvers.fixed_points import nonzero_fixed_points
 from spikescape.solvers.kac_rice import Latitude, complexity
 from spikescape.solvers.model import Floats, Model
-from spikescape.solvers.roots import OVERLAPS, zeros
+from spikescape.solvers.roots import OVERLAPS, turning_points, zeros
 from spikescape.solvers.trivialization import landscape_thresholds
 
 Regime = Literal["connected", "disconnected", "trivial"]
@@ -29,8 +29,17 @@ class Landscape:
         middle, radius = self.bands.mean(axis=1), np.diff(self.bands).ravel() / 2
         across_bands = middle + np.outer(np.linspace(-1.5, 1.5, 49), radius)
         near_minima = np.add.outer(self.isolated, _NEARBY[::3])
-        m = np.sort(np.r_[even, 0, across_bands.ravel(), self.isolated, near_minima.ravel()])
-        return m[(np.abs(m) < 1) & (np.diff(m, prepend=-1) > 0)]
+        m: Floats = np.sort(
+            np.r_[even, 0, across_bands.ravel(), self.isolated, near_minima.ravel()]
+        )
+        return m.compress((np.abs(m) < 1) & (np.diff(m, prepend=-1) > 0))
+
+
+def highest_complexity(model: Model, bands: Floats) -> float:
+    """The maximum of Σ over m. With no band it is 0, at the isolated minima."""
+    across = np.linspace(bands[:, 0], bands[:, 1], 65).T.ravel()
+    peaks = turning_points(lambda m: complexity(model, m), across, rounds=2).value
+    return float(peaks.max(initial=0))
 
 
 def deepest_dip(complexity: Floats) -> float:

@@ -1,17 +1,14 @@
 """The thresholds in x = 1/Δ₂ over a range of Δₚ, and the regions between them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from spikescape.solvers.bayes import bayes_spinodals, bayes_thresholds, it_threshold
+from spikescape.solvers.bayes import bayes_line_ends, bayes_thresholds
 from spikescape.solvers.fixed_points import varying
 from spikescape.solvers.model import Floats, Model
-from spikescape.solvers.roots import lowest
-from spikescape.solvers.spinodals import amp_thresholds, tricritical_point
+from spikescape.solvers.spinodals import amp_line_ends, amp_thresholds, tricritical_point
 from spikescape.solvers.thresholds import threshold_lines
-from spikescape.solvers.trivialization import landscape_thresholds
 
 Strip = tuple[Floats, Floats]  # the lower and the upper x at each Δₚ
 
@@ -26,23 +23,14 @@ class PhaseDiagram:
 
 def phase_diagram(p: int, others: Model, deltap: Floats) -> PhaseDiagram:
     """`others` holds the further channels. Points are added to `deltap` where lines end."""
-
-    def tensors_at(deltap: Floats) -> Model:
-        return varying(others, p, 1 / deltap)
-
-    ends = [
-        _ends(lambda at: it_threshold(tensors_at(at)) > 0, deltap),
-        _ends(lambda at: amp_thresholds(tensors_at(at)).dynamical_spinodal > 0, deltap),
-        _ends(lambda at: lowest(bayes_spinodals(tensors_at(at))[1]) > 0, deltap),
-    ]
-    if others.channels:  # with one tensor, this line ends where the dynamical spinodal does
-        ends.append(_ends(lambda at: landscape_thresholds(tensors_at(at)).disconnected > 0, deltap))
+    with np.errstate(all="ignore"):  # high powers of a small m overflow
+        strengths = [*amp_line_ends(p, others), *bayes_line_ends(p, others)]
+    ends = [side / y for y in strengths if y > 0 for side in (1 - 1e-6, 1 + 1e-6)]
     tricritical = tricritical_point(p, others)
-    if tricritical and deltap[0] <= tricritical[1] <= deltap[-1]:
-        ends.append([tricritical[1]])
-    deltap = np.array(sorted(set(deltap.tolist()).union(*ends)))
+    ends += [tricritical[1]] if tricritical else []
+    deltap = np.array(sorted({*deltap, *(end for end in ends if deltap[0] < end < deltap[-1])}))
 
-    tensors = tensors_at(deltap)
+    tensors = varying(others, p, 1 / deltap)
     amp, bayes = amp_thresholds(tensors), bayes_thresholds(tensors)
     lines = {name: x[:, 0].copy() for name, x in threshold_lines(tensors, amp, bayes).items()}
     if tricritical:  # a triple root, which rounding may split or lose
@@ -68,19 +56,6 @@ def phase_diagram(p: int, others: Model, deltap: Floats) -> PhaseDiagram:
         "ml_amp_easy": amp_easy,
     }
     return PhaseDiagram(deltap, lines, regions, tricritical)
-
-
-def _ends(exists: Callable[[Floats], np.typing.NDArray[np.bool_]], deltap: Floats) -> list[float]:
-    """A close pair of Δₚ around each place where a line ends."""
-    cells = deltap[None, :]
-    for last_round in (False, False, False, True):
-        there = exists(cells.ravel()).reshape(cells.shape)
-        changes = there[:, :-1] != there[:, 1:]
-        low, high = cells[:, :-1][changes], cells[:, 1:][changes]
-        if last_round or not low.size:
-            break
-        cells = np.linspace(low, high, 17, axis=-1)
-    return [*low.tolist(), *high.tolist()]
 
 
 def _strips(starts: Floats, stops: Floats, floor: Floats) -> tuple[list[Strip], list[Strip]]:

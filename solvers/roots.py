@@ -17,6 +17,7 @@ Function = Callable[[Floats], Floats]
 # Overlaps from 0 to 1, geometric towards both ends: weak channels put their features near 0, and
 # strong or high ones near 1.
 OVERLAPS = np.concatenate(([0.0], 1 / (1 + np.exp(-np.linspace(-22, 22, 353))), [1.0]))
+INTERIOR = OVERLAPS[np.abs(OVERLAPS - 0.5) < 0.4999]
 
 _ZOOM = np.linspace(0, 1, 17)
 
@@ -27,8 +28,8 @@ def bracketed_root(f: Function, a: Floats, b: Floats, atol: Floats | float = 1e-
     a, b, fa, fb = np.broadcast_arrays(a, b, fa, fb)
     bracketed = np.sign(fa) * np.sign(fb) <= 0
     done = ~bracketed | (fa == 0) | (fb == 0)
-    share: Floats = np.full(a.shape, 0.5)
     with np.errstate(all="ignore"):
+        share = np.fmin(np.fmax(fa / (fa - fb), 1e-4), 1 - 1e-4)  # of the way from a to b
         while not done.all():
             new = np.where(done, a, a + share * (b - a))
             f_new = np.where(done, fa, f(new))
@@ -51,13 +52,17 @@ class Turns(NamedTuple):
     is_peak: NDArray[np.bool_]
 
 
-def turning_points(f: Function, grid: Floats, rounds: int = 4) -> Turns:
-    """The local maxima and minima that the grid resolves.
+def turning_points(f: Function, grid: Floats, rounds: int = 4, near_zero: bool = False) -> Turns:
+    """The local maxima and minima that the grid resolves, or only those that may cross 0.
 
     Each round narrows them eightfold, and a parabola through the last three points ends the search.
     """
-    rise = np.sign(np.diff(f(grid)))
-    turns = (rise[..., :-1] * rise[..., 1:] <= 0) & (rise[..., :-1] != 0)
+    values = f(grid)
+    steps = np.diff(values)
+    rise = np.sign(steps)
+    turns = _changes(rise)
+    if near_zero:
+        turns &= np.abs(values[..., 1:-1]) < 100 * np.abs(np.diff(steps))
     low, high, side = select(turns, grid[..., :-2], grid[..., 2:], rise[..., :-1])
     if not low.size:
         return Turns(low, low, side > 0)
@@ -68,21 +73,25 @@ def turning_points(f: Function, grid: Floats, rounds: int = 4) -> Turns:
         low, high = low + best * step, low + (best + 2) * step
     three = np.take_along_axis(heights, best[..., None] + np.arange(3), -1)
     before, middle, after = np.moveaxis(three, -1, 0)
-    bend = np.maximum(2 * middle - before - after, np.abs(after - before) + 1e-300)
+    bend = np.maximum(2 * middle - before - after, np.abs(after - before) / 2 + 1e-300)
     place = low + step * (1 + (after - before) / (2 * bend))
     return Turns(place, f(place), side > 0)
 
 
-def crossings(f: Function, knots: Floats) -> Floats:
+def crossings(f: Function, knots: Floats, atol: float = 1e-300) -> Floats:
     """The roots past the first knot, in order, of a function with at most one between knots."""
-    sign = np.sign(f(knots))
-    crosses = (sign[..., :-1] * sign[..., 1:] <= 0) & (sign[..., :-1] != 0)
-    return bracketed_root(f, *select(crosses, knots[..., :-1], knots[..., 1:]))
+    low, high = select(_changes(np.sign(f(knots))), knots[..., :-1], knots[..., 1:])
+    return bracketed_root(f, low, high, atol)
 
 
 def zeros(f: Function, grid: Floats) -> Floats:
     """All roots past the grid's first point, pairs that hide between two of its points included."""
-    return crossings(f, merged(grid, turning_points(f, grid).place))
+    return crossings(f, merged(grid, turning_points(f, grid, near_zero=True).place))
+
+
+def _changes(sign: Floats) -> NDArray[np.bool_]:
+    """Between neighbours. A 0 counts once, with the sign before it."""
+    return np.asarray((sign[..., :-1] * sign[..., 1:] <= 0) & (sign[..., :-1] != 0))
 
 
 def merged(knots: Floats, more: Floats) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 
 from spikescape.solvers.fixed_points import fixing_strength, signal_slope, tensor_gain
 from spikescape.solvers.model import Floats, Model
-from spikescape.solvers.roots import OVERLAPS, highest, lowest, turning_points, zeros
+from spikescape.solvers.roots import INTERIOR, OVERLAPS, highest, lowest, turning_points, zeros
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,18 @@ def amp_thresholds(tensors: Model) -> AmpThresholds:
 def is_peak_of_rising_curve(turns: Floats) -> np.typing.NDArray[np.bool_]:
     """Which turning points are peaks: they alternate, and the last is a trough."""
     left = np.cumsum(~np.isnan(turns[..., ::-1]), axis=-1)[..., ::-1]
-    return (left > 0) & (left % 2 == 0)
+    return np.asarray((left > 0) & (left % 2 == 0))
+
+
+def amp_line_ends(p: int, others: Model) -> list[float]:
+    """The 1/Δₚ at which a spinodal falls to x = 0."""
+
+    def fixes(m: Floats) -> Floats:  # (r + y a)²(1 − m²) = Q′(1), solved for y
+        a, r, width = m ** (p - 2), tensor_gain(others, m), 1 - m * m
+        root = np.sqrt(1 + 4 * a * width * (a * others.dq(1.0) - r))
+        return (1 - 2 * a * r * width + root) / (2 * a * a * width)
+
+    return list(turning_points(fixes, INTERIOR).value)
 
 
 def tricritical_point(p: int, others: Model) -> tuple[float, float] | None:
@@ -82,8 +93,7 @@ def _cusps(p: int, others: Model, branch: int) -> list[tuple[float, float]]:
         return a * y + b - r - y * m ** (p - 2), np.where(np.abs(y) < 1e9, y, np.nan)
 
     with np.errstate(all="ignore"):
-        grid = OVERLAPS[np.abs(OVERLAPS - 0.5) < 0.499]
-        x, y = spinodal(turning_points(lambda m: spinodal(m)[1], grid).place)
+        x, y = spinodal(turning_points(lambda m: spinodal(m)[1], INTERIOR).place)
     return list(zip(x.tolist(), y.tolist(), strict=True))
 
 

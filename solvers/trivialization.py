@@ -14,9 +14,7 @@ from spikescape.solvers.kac_rice import Latitude
 from spikescape.solvers.model import Floats, Model
 from spikescape.solvers.roots import bracketed_root, highest, lowest, turning_points
 
-# Shares of the way to each end. A strong odd tensor puts its peak and trough near 0 on the
-# negative side; a nearly pure tensor puts its trough next to the positive end.
-_NEGATIVE = np.linspace(1, 0, 65)[1:-1] ** 2
+# Shares of the way to the positive end, next to which a nearly pure tensor has its trough.
 _POSITIVE = 1 - np.r_[np.linspace(1, 0, 21)[:-3] ** 3, np.geomspace(2e-3, 1e-8, 9)]
 
 
@@ -33,8 +31,7 @@ class LandscapeThresholds:
 def landscape_thresholds(tensors: Model) -> LandscapeThresholds:
     """`tensors` has no matrix channel, and at least one other."""
     left, right = _isolating_overlap(tensors, -1), _isolating_overlap(tensors, 1)
-    negative = _POSITIVE[1:2] if is_even(tensors) else _NEGATIVE
-    grid = np.concatenate((left * negative, right * _POSITIVE), axis=-1)
+    grid = np.concatenate((left * _negative_shares(tensors), right * _POSITIVE), axis=-1)
     turns = turning_points(lambda m: ceiling(tensors, m), grid, rounds=2)
     at_zero = ceiling(tensors, 0 * left)
     at_left, at_right = fixing_strength(tensors, left), fixing_strength(tensors, right)
@@ -70,14 +67,23 @@ def ceiling(tensors: Model, m: Floats) -> Floats:
     return fixing + reach * np.sqrt(np.fmax(u, 0))
 
 
+def _negative_shares(tensors: Model) -> Floats:
+    """Shares of the way to the negative end, from there inwards."""
+    if is_even(tensors):
+        return _POSITIVE[1:2]  # a mirror image: one point shows the peak at 0
+    # For p = 3, the worst case, the peak and the trough draw together like Δₚ^0.4.
+    count = max(32, int(8 * np.max(tensors.dq(1.0)) ** 0.4))
+    return np.linspace(1, 0, count + 1)[1:-1] ** 2
+
+
 def _isolating_overlap(tensors: Model, sign: int) -> Floats:
     """Where a fixed point meets m² = 1 − Q′(1)/Q″(1), or that overlap at x = 0 if it is beyond."""
-    curvature = np.atleast_1d(tensors.d2q(1.0))
+    curvature: Floats = np.atleast_1d(tensors.d2q(1.0))
     gap = curvature - tensors.dq(1.0)
 
     def excess(size: Floats) -> Floats:
-        x = gap / size**2 - curvature
+        x: Floats = gap / size**2 - curvature
         return x + tensor_gain(tensors, sign * size) - np.sqrt(gap) / size
 
     widest, narrowest = np.sqrt(gap / curvature), np.sqrt(gap / (4 * curvature + 4))
-    return sign * np.fmin(bracketed_root(excess, narrowest, widest), widest)
+    return np.asarray(sign * np.fmin(bracketed_root(excess, narrowest, widest), widest))

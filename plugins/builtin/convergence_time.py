@@ -93,13 +93,13 @@ class Scan:
         fit = fit_power_law(x, time)
         moved = thresholds_by_window(x, time) if fit else []
         return fit, {
-            "inv_delta2_fit": fit and fit.threshold,
+            "inv_delta2_fit": fit.threshold if fit else None,
             "inv_delta2_fit_low": min(moved) if len(moved) > 1 else None,
             "inv_delta2_fit_high": max(moved) if len(moved) > 1 else None,
-            "fit_exponent": fit and fit.exponent,
-            "fit_amplitude": fit and fit.amplitude,
-            "fit_window_min": fit and x[0],
-            "fit_window_max": fit and x[-1],
+            "fit_exponent": fit.exponent if fit else None,
+            "fit_amplitude": fit.amplitude if fit else None,
+            "fit_window_min": x[0] if fit else None,
+            "fit_window_max": x[-1] if fit else None,
             "fit_points": len(x),
         }
 

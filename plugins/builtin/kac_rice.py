@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from spikescape.plugins import (
@@ -20,23 +21,26 @@ from spikescape.plugins import (
 from spikescape.plugins.model import MODEL, check_model, model_of
 
 if TYPE_CHECKING:
-    from spikescape.solvers.model import Floats
+    from spikescape.plugins.contract import Arrays
+    from spikescape.solvers.kac_rice import EnergyProfile
 
 OVERLAP = Axis("overlap m", low=-1, high=1)
 ZERO = Rule("y", 0, style="dotted", colour="grey")
+MINIMA = Line("m", "complexity", "minima", colour="blue")
+ISOLATED = Line("m_isolated", "complexity_isolated", "isolated minima", "points", "red")
+CRITICAL = Line("m", "complexity_critical", "all critical points", "dashed", "orange")
 
 
 def solve(params: Params, context: Context) -> Output:
     import numpy as np
 
     from spikescape.solvers.kac_rice import EnergyProfile, Latitude, complexity
-    from spikescape.solvers.landscape import survey
+    from spikescape.solvers.landscape import highest_complexity, survey
 
     model = model_of(params)
     landscape = survey(model)
     m = landscape.overlaps(params["points"])
     circles = Latitude.of(model, m)
-    minima = circles.minima()
     profile = EnergyProfile(model, params["at_m"])
     energy = profile.energies(params["points"])
     best = landscape.informative
@@ -47,7 +51,7 @@ def solve(params: Params, context: Context) -> Output:
     summary = {
         "regime": landscape.regime,
         "complexity_at_zero": at(0),
-        "complexity_max": max(float(minima.max()), 0.0) if landscape.bands.size else 0.0,
+        "complexity_max": highest_complexity(model, landscape.bands),
         "bands": ", ".join(f"[{low:.6g}, {high:.6g}]" for low, high in landscape.bands) or None,
         "isolated_minima": ", ".join(f"{point:.6g}" for point in landscape.isolated) or None,
         "m_informative": best,
@@ -60,7 +64,7 @@ def solve(params: Params, context: Context) -> Output:
     }
     arrays = {
         "m": m,
-        "complexity": minima,
+        "complexity": circles.minima(),
         "complexity_critical": circles.critical_points(),
         "bands": landscape.bands,
         "m_isolated": landscape.isolated,
@@ -69,67 +73,41 @@ def solve(params: Params, context: Context) -> Output:
         "energy_complexity": profile.minima(energy),
         "energy_complexity_critical": profile.critical_points(energy),
     }
-    marks = {"threshold energy": profile.threshold, "lowest minima": profile.lowest}
-    return Output(summary, arrays, _plots(arrays, marks, params["at_m"], landscape.regime))
+    title = f"Annealed complexity of minima: {landscape.regime}"
+    plots = [*_overlap_plots(title, arrays), _energy_plot(params["at_m"], profile)]
+    return Output(summary, arrays, plots)
 
 
-def _plots(
-    arrays: dict[str, Floats], energies: dict[str, float | None], at_m: float, regime: str
-) -> list[Plot]:
+def _overlap_plots(title: str, arrays: Arrays) -> list[Plot]:
     from spikescape.solvers.landscape import deepest_dip
 
+    def framed(name: str, title: str, low: float, high: float, *more: Line) -> Plot:
+        up = Axis("complexity Σ(m)", low=low, high=high)
+        return Plot(name, title, OVERLAP, up, (ZERO, MINIMA, ISOLATED, *more))
+
     # Σ falls to −∞ at m = ±1: frame the part near 0, where its sign is decided.
-    peak = max(
-        arrays["complexity"].max(), arrays["complexity"][arrays["m"] == 0].item() / -2, 1e-14
-    )
-    dip = max(deepest_dip(arrays["complexity"]), 2 * peak)
-    curve = (
-        ZERO,
-        Line("m", "complexity", "minima", colour="blue"),
-        Line("m_isolated", "complexity_isolated", "isolated minima", "points", "red"),
-    )
-    critical = Line("m", "complexity_critical", "all critical points", "dashed", "orange")
-    by_energy = (
-        ZERO,
-        Line("energy", "energy_complexity_critical", "all critical points", "dashed", "orange"),
-        Line("energy", "energy_complexity", "minima", colour="blue"),
-        *(
-            Rule("x", at, label, "dotted", colour)
-            for (label, at), colour in zip(energies.items(), ("purple", "green"), strict=True)
-            if at is not None
-        ),
-    )
+    curve = arrays["complexity"]
+    peak = max(curve.max(), curve[arrays["m"] == 0].item() / -2) or 1e-3
+    dip = max(deepest_dip(curve), 2 * peak)
     top = max(arrays["complexity_critical"].max(), peak)
     return [
-        Plot(
-            "complexity",
-            f"Annealed complexity of minima: {regime}",
-            OVERLAP,
-            Axis("complexity Σ(m)", low=-1.25 * dip, high=max(1.25 * peak, 0.15 * dip)),
-            curve,
-        ),
-        Plot(
-            "band",
-            "The band of minima, close up",
-            OVERLAP,
-            Axis("complexity Σ(m)", low=-3 * peak, high=1.25 * peak),
-            curve,
-        ),
-        Plot(
-            "critical-points",
-            "Minima and all critical points",
-            OVERLAP,
-            Axis("complexity Σ(m)", low=-top, high=1.15 * top),
-            (*curve, critical),
-        ),
-        Plot(
-            "energy",
-            f"Complexity against energy at m = {at_m:g}",
-            Axis("energy E"),
-            Axis("complexity Σ(m, E)"),
-            by_energy,
-        ),
+        framed("complexity", title, -1.25 * dip, max(1.25 * peak, 0.15 * dip)),
+        framed("band", "The band of minima, close up", -3 * peak, 1.25 * peak),
+        framed("critical-points", "Minima and all critical points", -top, 1.15 * top, CRITICAL),
     ]
+
+
+def _energy_plot(m: float, profile: EnergyProfile) -> Plot:
+    layers: list[Line | Rule] = [
+        ZERO,
+        replace(CRITICAL, x="energy", y="energy_complexity_critical"),
+        replace(MINIMA, x="energy", y="energy_complexity"),
+        Rule("x", profile.threshold, "threshold energy", "dotted", "purple"),
+    ]
+    if profile.lowest is not None:
+        layers.append(Rule("x", profile.lowest, "lowest minima", "dotted", "green"))
+    title = f"Complexity against energy at m = {m:g}"
+    return Plot("energy", title, Axis("energy E"), Axis("complexity Σ(m, E)"), tuple(layers))
 
 
 SOLVER = Solver(

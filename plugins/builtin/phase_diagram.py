@@ -93,9 +93,9 @@ def solve(params: Params, context: Context) -> Output:
         if marked and LINES["ml_amp"] in drawn:
             drawn.append(TRICRITICAL)
             top = max(top, 1.5 * marked[0][1])
-        layers = (*(band for region in regions for band in bands[region]), *drawn)
+        shading = [band for region in regions for band in bands[region]]
         up = replace(MATRIX_AXIS, low=0, high=top)
-        plots.append(Plot(name, f"{title}, p = {p}", across, up, layers))
+        plots.append(Plot(name, f"{title}, p = {p}", across, up, (*shading, *drawn)))
     return Output({"tricritical_delta2": delta2, "tricritical_deltap": deltap}, arrays, plots)
 
 
@@ -113,7 +113,7 @@ SOLVER = Solver(
         replace(DELTAP, name="deltap_min", default=0.05, help="Least Δp.", infinite=False),
         replace(DELTAP, name="deltap_max", default=10.0, help="Greatest Δp.", infinite=False),
         CHANNELS,
-        Integer("points", 81, "Values of Δp, in equal ratios.", low=2, high=5000),
+        Integer("points", 81, "Values of Δp, in equal ratios.", low=2, high=2000),
     ),
     solve=solve,
     key_results=("tricritical_delta2", "tricritical_deltap"),

@@ -77,7 +77,7 @@ def solve(params: Params, context: Context) -> Output:
         "cobweb_m": staircase[:-1],
         "cobweb_next": staircase[1:],
     }
-    overlaps = (
+    overlaps: tuple[Line | Rule, ...] = (
         Line("t", "m", "m", colour="blue"),
         *([Line("t", "q", "q", "dashed", "orange")] if evolution.temperature else []),
         *([Rule("y", end.m, "fixed point", "dotted", "green")] if end else []),

@@ -119,6 +119,13 @@ def test_a_band_at_negative_overlap_outlives_trivialization(printed):
     assert band.max() < 0 < printed(3, 0.1, 9).complexity(band.mean())
 
 
+def test_the_highest_complexity_is_found_between_the_points_of_the_curve(printed, summary):
+    found = summary("kac-rice", p=3, deltap=1, inv_delta2=2.3, points=11)
+    exact = printed(3, 1, 2.3).complexity(np.linspace(-0.1, 0, 2001)).max()
+    assert found["complexity_max"] == pytest.approx(exact, abs=1e-10)
+    assert found["complexity_max"] > 1.1 * found["complexity_at_zero"]
+
+
 def test_a_matrix_alone(summary):
     weak, strong = (summary("kac-rice", deltap="inf", inv_delta2=x) for x in (0.5, 4))
     assert (weak["regime"], weak["bands"], weak["m_informative"]) == ("connected", "[0, 0]", None)

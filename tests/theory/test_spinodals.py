@@ -23,7 +23,14 @@ def highest(f, low, high):
 
 @pytest.mark.parametrize(
     ("p", "deltap", "band"),
-    [(3, 1000, 0.012), (3, 0.5, 0.15), (3, 0.001, 0.062), (5, 2, 0.2), (30, 1000, 0.05)],
+    [
+        (3, 1000, 0.012),
+        (3, 0.5, 0.15),
+        (3, 0.001, 0.062),
+        (3, 1e-5, 0.0225),
+        (5, 2, 0.2),
+        (30, 1000, 0.05),
+    ],
 )
 def test_landscape_thresholds_against_the_printed_complexity(p, deltap, band, printed, summary):
     found = summary("spinodals", p=p, deltap=deltap)
