@@ -147,9 +147,12 @@ def run_many(
         _refuse_name(name)
         return _run_unsaved(plugins, solver, given, jobs, scheduler, progress)
     with Session(Path(folder), plugins, create=True) as session:
-        runs = session.add(solver, given, name, reuse=True).runs
-        compute_runs(session, runs, jobs, scheduler, progress)
-        return Table(session, runs)
+        entry = session.add(solver, given, name, reuse=True)
+        if name and entry.name != name:  # a script that asks for that name would get the wrong run
+            session.remove(entry.name)
+            raise ParameterError("name", f"{name!r} is taken by a run with other parameters")
+        compute_runs(session, entry.runs, jobs, scheduler, progress)
+        return Table(session, entry.runs)
 
 
 def _run_unsaved(

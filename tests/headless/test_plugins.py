@@ -84,6 +84,7 @@ NO_SUCH_ARRAY = Plot("p", "", Axis(""), Axis(""), (Line("x", "y"),))
     ("change", "problem"),
     [
         ({"parameters": [Real("x", 2, "", high=1)]}, "bad declaration: x"),
+        ({"parameters": [Real("jobs", 2, "")]}, "bad declaration: .*jobs"),
         ({"solve": lambda *_: {"a": 1}}, "not an Output"),
         ({"solve": lambda *_: Output({"a": float("nan")})}, "NaN"),
         ({"solve": lambda *_: Output({"a": 1}, {}, [NO_SUCH_ARRAY])}, "not one of the arrays"),

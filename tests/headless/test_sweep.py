@@ -46,6 +46,15 @@ def test_python_gives_rows_and_arrays_and_leaves_nothing_behind(toy):
     assert not folder.exists()
 
 
+def test_a_name_keeps_its_meaning():
+    first = spikescape.run("state-evolution", p=4, session="s", name="mine")
+    before = Path("s/session.toml").read_text()
+    assert spikescape.run("state-evolution", p=4.0, session="s", name="mine").key == first.key
+    with pytest.raises(spikescape.ParameterError, match="taken"):
+        spikescape.run("state-evolution", p=5, session="s", name="mine")
+    assert Path("s/session.toml").read_text().strip() == before.strip()
+
+
 def test_a_long_sweep_logs_its_progress_when_there_is_no_terminal(toy, monkeypatch, capsys):
     monkeypatch.setattr("spikescape.progress.LOG_INTERVAL", 0)
     spikescape.sweep("toy", slope=[3, 6], plugins=toy)
