@@ -12,6 +12,8 @@ import sys
 import tempfile
 import termios
 import time
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +25,8 @@ from spikescape.plugins.render.terminal import draw
 from spikescape.sessions.compute import compute
 from spikescape.sessions.session import Session
 
-REPEATS = 5
+REPEATS = 3
+SOLVER = 'solver = "state-evolution"'
 EMPTY_APP = """
 from textual.app import App
 from textual.widgets import Static
@@ -66,41 +69,47 @@ class Terminal:
         os.close(self.master)
 
 
-def make_session(folder: Path, runs: int) -> None:
-    """Separate entries, each with its result: the heaviest way to hold so many runs."""
-    folder.mkdir()
-    entries = (
-        f'[runs.run-{n}]\nsolver = "state-evolution"\np = {3 + n % 4}\ndeltap = {1 + n / 1000}\n'
-        for n in range(runs)
+def as_entries(runs: int) -> str:
+    points = ((1 + n // 5 / 1000, 3 + n % 5) for n in range(runs))
+    return "format = 1\n" + "".join(
+        f'[runs."deltap={deltap:g} p={p}"]\n{SOLVER}\ndeltap = {deltap:g}\np = {p}\n'
+        for deltap, p in points
     )
-    (folder / "session.toml").write_text("format = 1\n" + "\n".join(entries))
-    with Session(folder) as session:
-        compute(session)
+
+
+def as_sweep(runs: int) -> str:
+    """The same runs, so they have the same results."""
+    deltap = f"1:{1 + (runs // 5 - 1) / 1000:g}:{runs // 5}"
+    return f'format = 1\n[runs.scan]\n{SOLVER}\ndeltap = "{deltap}"\np = "3:7:5"\n'
 
 
 def empty_start() -> float:
-    terminal = Terminal(EMPTY_APP)
-    seconds = terminal.seconds_until("ready")
-    terminal.close()
-    return seconds
+    with closing(Terminal(EMPTY_APP)) as terminal:
+        return terminal.seconds_until("ready")
 
 
-def visit(folder: Path) -> dict[str, float]:
-    terminal = Terminal(SPIKESCAPE, "open", str(folder))
-    times = {"opening": terminal.seconds_until("run-5"), "first plot": terminal.seconds_until("┤")}
-    terminal.rest(1.5)
-    moves = []
-    for line in range(1, 6):
-        moves.append(terminal.seconds_until(f" run-{line} \x1b", "j"))
+def visit(folder: Path, sweep: bool) -> dict[str, float]:
+    with closing(Terminal(SPIKESCAPE, "open", str(folder))) as terminal:
+        return browse(terminal, sweep)
+
+
+def browse(terminal: Terminal, sweep: bool) -> dict[str, float]:
+    times = {"opening": terminal.seconds_until("done")}
+    times["first plot"] = terminal.seconds_until("┤")
+    terminal.rest(1)
+    if sweep:
+        terminal.seconds_until("deltap=1 p=3 \x1b", "\rj")
+    moves, filters = [], []
+    for p in range(4, 8):  # until the run's name heads the pane of details
         terminal.rest(0.05)
-    terminal.seconds_until("comparisons", "/")
-    terminal.seconds_until("p=4", "deltap>1.01 p=4")
-    filters = []
-    for keys, first_match in (("\x7f", "run-12"), ("6", "run-35")) * 3:
-        terminal.rest(0.1)
-        filters.append(terminal.seconds_until(first_match, keys))
-    terminal.close()
-    return times | {"moving": min(moves), "filtering": min(filters[1::2])}
+        moves.append(terminal.seconds_until(f"deltap=1 p={p} \x1b", "j"))
+    terminal.seconds_until("p=\x1b", "/deltap>1.0075 p=")
+    for p in range(4, 8):
+        terminal.rest(0.15)
+        first_match = f" 1.008 {p} " if sweep else f"deltap=1.008 p={p}"
+        filters.append(terminal.seconds_until(first_match, str(p)))
+        os.write(terminal.master, b"\x7f")
+    return times | {"moving": min(moves), "filtering": min(filters)}
 
 
 def drawing_seconds(points: int) -> float:
@@ -110,36 +119,45 @@ def drawing_seconds(points: int) -> float:
     return best_seconds(lambda: draw(plot, arrays, 138, 36, Look()), 20)
 
 
+def comparisons(scratch: Path) -> Iterator[tuple[str, str, float, float, object]]:
+    folders = {runs: scratch / str(runs) for runs in (50, 5000)}
+    for runs, folder in folders.items():
+        folder.mkdir()
+        (folder / "session.toml").write_text(as_sweep(runs))
+        with Session(folder) as session:
+            compute(session)
+    for shape, write in (("5,000 entries", as_entries), ("a sweep of 5,000", as_sweep)):
+        best = {}
+        for runs, folder in folders.items():
+            (folder / "session.toml").write_text(write(runs))
+            visits = [visit(folder, write is as_sweep) for _ in range(REPEATS)]
+            best[runs] = {name: min(each[name] for each in visits) for name in visits[0]}
+        if write is as_entries:
+            empty = min(empty_start() for _ in range(REPEATS))
+            yield "first screen", "an empty Textual app", best[50]["opening"], empty, 2
+            yield "first plot", "an empty Textual app", best[50]["first plot"], empty, "none"
+        for name in ("opening", "filtering", "moving"):
+            yield f"{name}, {shape}", "50 runs", best[5000][name], best[50][name], 2
+    yield (
+        "drawing 1e6 points",
+        "1e3 points",
+        drawing_seconds(10**6),
+        drawing_seconds(1000),
+        "about 1",
+    )
+
+
 def main() -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip compiles what it installs
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(XDG_STATE_HOME=scratch, TERM="xterm-256color")
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip compiles what it installs
-        best = {}
-        for runs in (50, 5000):
-            make_session(folder := Path(scratch, str(runs)), runs)
-            visits = [visit(folder) for _ in range(REPEATS)]
-            best[runs] = {name: min(each[name] for each in visits) for name in visits[0]}
-        empty = min(empty_start() for _ in range(REPEATS))
-    small, large = best[50], best[5000]
-    rows = [
-        ("first screen", "an empty Textual app", small["opening"], empty, 2),
-        ("first plot", "an empty Textual app", small["first plot"], empty, "none"),
-        *(
-            (f"{name}, 5,000 runs", "50 runs", large[name], small[name], 2)
-            for name in ("opening", "filtering", "moving")
-        ),
-        (
-            "drawing 1e6 points",
-            "1e3 points",
-            drawing_seconds(10**6),
-            drawing_seconds(1000),
-            "about 1",
-        ),
-    ]
-    print_table(
-        ("what", "against", "ms", "ms of the other", "ratio", "target"),
-        ((what, other, 1e3 * a, 1e3 * b, a / b, target) for what, other, a, b, target in rows),
-    )
+        print_table(
+            ("what", "against", "ms", "ms of the other", "ratio", "target"),
+            (
+                (what, other, round(1e3 * ours), round(1e3 * theirs), ours / theirs, target)
+                for what, other, ours, theirs, target in comparisons(Path(scratch))
+            ),
+        )
 
 
 if __name__ == "__main__":

@@ -109,7 +109,7 @@ def _trends(items: Sequence[Item], asked: Sequence[tuple[str, str]]) -> list[Fig
     richest = max(parameters, key=lambda name: len({str(i.run.params.get(name)) for i in done}))
     solver = done[0].run.solver
     pairs = [*((key, richest) for key in (solver.key_results if solver else ())), *asked]
-    points = [(item.run.params, item.state.summary) for item in done]
+    points = [({"solver": i.run.entry.solver_name, **i.run.params}, i.state.summary) for i in done]
     return [
         Figure(*across(points, parameter, key))
         for key, parameter in dict.fromkeys(pairs)

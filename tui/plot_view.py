@@ -10,6 +10,7 @@ from rich.style import Style
 from rich.text import Text
 from textual import work
 from textual.binding import Binding, BindingType
+from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -120,6 +121,7 @@ class PlotView(Widget, can_focus=True):
     def on_blur(self) -> None:
         if self.screen.focused is not self:
             self.cursor = None
+            self.refresh()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "start":
@@ -165,17 +167,20 @@ class PlotView(Widget, can_focus=True):
 
         if not ((figure := self.figure) and (picture := self.picture)):
             return
+        before = self.cursor and picture.cell(self.cursor.x, self.cursor.y)
         if self.cursor is None:
             self.cursor = place(figure, picture, None)
         else:
             self.cursor = move(figure, picture, self.cursor, right, up)
-        if picture.cell(self.cursor.x, self.cursor.y) is None:  # the view follows it
-            for side in "xy":
-                at = getattr(picture, side).fraction(getattr(self.cursor, side))
-                if not 0 <= at <= 1:
-                    self._window(side, at - 0.5, at + 0.5)
-            self.redraw()
-        self.refresh()
+        if after := picture.cell(self.cursor.x, self.cursor.y):  # send only the lines that change
+            lines = {0, picture.top + picture.rows, after[1], (before or after)[1]}
+            self.refresh(*(Region(0, line, self.size.width, 1) for line in lines))
+            return
+        for side in "xy":  # the view follows it
+            at = getattr(picture, side).fraction(getattr(self.cursor, side))
+            if not 0 <= at <= 1:
+                self._window(side, at - 0.5, at + 0.5)
+        self.redraw()
 
     def action_start(self) -> None:
         if self.cursor is None:

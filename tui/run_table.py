@@ -95,6 +95,11 @@ class RunTable(Widget, can_focus=True):
         exact = [n for n in same_entry if self.rows[n].address == onto]
         self._go_to((exact or same_entry or [self.cursor])[0])
 
+    def filter_by(self, tests: list[Test]) -> None:
+        """If the run under the cursor does not pass, the cursor goes to the first that does."""
+        onto, self.tests, self.cursor, self._top = self.row and self.row.address, tests, 0, 0
+        self.rearrange(onto)
+
     def action_move(self, lines: int) -> None:
         self._go_to(self.cursor + lines)
 

@@ -63,10 +63,11 @@ class RunsPane(Vertical):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         try:
-            self.table.tests, self.problem = parse_filter(event.value), ""
+            self.problem = ""
+            self.table.filter_by(parse_filter(event.value))
         except ValueError as error:
             self.problem = f"✗ {error}"
-        self.table.rearrange()
+            self.on_run_table_changed()
 
     def on_input_submitted(self) -> None:
         self.table.focus()

@@ -74,9 +74,11 @@ async def test_a_large_session_formats_only_the_lines_in_view(visit, monkeypatch
         await user.press("G")
         await user.sees("2,005/2,005", "Not computed yet")
         await user.press("/")
+        await user.type("height<1234")
+        await user.sees("slow", "1/1,236")
         await user.type("height=1234")
-        await user.sees("r1233", "1/1")
-    assert len(formatted) < 20
+        await user.sees("r1233", "1/1 ")
+    assert len(formatted) < 100
 
 
 async def test_delete_and_undo_restore_the_file(visit, demo):

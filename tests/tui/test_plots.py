@@ -113,3 +113,11 @@ async def test_a_solver_starts_at_a_point_of_a_phase_diagram(visit):
         await user.press("enter")
         await user.sees("A damped wave", f"{height * math.exp(-rate):.7g}")
         assert user.saved["wave"] == {"solver": "wave", "order": 2, "rate": rate, "height": height}
+
+
+async def test_the_figures_of_a_session_are_exported(visit, tmp_path):
+    async with visit('[tables.ends]\nof = ["scan"]\ncolumns = ["rate", "twice"]\n') as user:
+        await user.press("W", "enter")
+        await user.sees("Wrote ~/figures")
+    with (tmp_path / "figures/ends.csv").open(encoding="utf-8-sig") as file:
+        assert [float(row["twice"]) for row in csv.DictReader(file)] == [2, 4, 6]

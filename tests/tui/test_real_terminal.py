@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import select
+import signal
 import struct
 import subprocess
 import sys
@@ -54,7 +55,10 @@ class Terminal:
         if self.master is not None:
             os.close(self.master)
             self.master = None
-        self.process.wait(PATIENCE)
+        try:
+            self.process.wait(PATIENCE)
+        finally:
+            self.process.kill()
 
 
 @pytest.fixture
@@ -139,3 +143,14 @@ def test_keys_in_one_burst_act_as_if_typed_one_by_one(terminal, demo):
     app.sees("0.06392786")
     runs = tomllib.loads((demo / "session.toml").read_text())["runs"]
     assert len(runs) == 6 and runs["burst"] == {"solver": "wave", "rate": 2.75}
+
+
+def test_the_app_ends_with_its_terminal_even_if_the_signal_is_ignored(terminal):
+    usual = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        app = terminal()
+    finally:
+        signal.signal(signal.SIGHUP, usual)
+    app.sees("Runs")
+    app.hang_up()
+    assert app.process.returncode == 128 + signal.SIGHUP
