@@ -25,7 +25,8 @@ from spikescape.plugins.contract import Solver, suggest
 from spikescape.plugins.parameters import Parameter, ParameterError, Params
 
 BUILTIN_MODULES = "spikescape.plugins.builtin."
-RESERVED = ("solver", "note")  # keys of a run in session.toml
+# Keys of a run in session.toml, and keywords of `spikescape.run` and `spikescape.sweep`.
+RESERVED = ("solver", "note", "session", "name", "jobs", "scheduler", "plugins", "progress")
 BUILT_IN, INSTALLED, FILE = range(3)  # in order of precedence
 
 

@@ -39,13 +39,13 @@ def _named(what: str, values: object) -> list[tuple[str, Any]]:
     for name in values:
         if not (isinstance(name, str) and 0 < len(name) <= 200 and name.isprintable()):
             raise ValueError(f"{what} has the key {name!r:.60}, which is not a name")
-    return list(values.items())
+    return [(_text(what, name), value) for name, value in values.items()]
 
 
 def _text(what: str, text: object) -> str:
     if not isinstance(text, str) or len(text) > MAX_TEXT:
         raise ValueError(f"{what} must be text of up to {MAX_TEXT} characters")
-    return text.encode(errors="replace").decode()
+    return text.encode(errors="replace").decode()  # a plain str, and valid Unicode
 
 
 def _scalar(name: str, value: Any) -> Scalar:
@@ -56,6 +56,8 @@ def _scalar(name: str, value: Any) -> Scalar:
     if isinstance(value, str):
         return _text(f"summary value {name}", value)
     if isinstance(value, numbers.Integral):
+        if not -(2**63) <= int(value) < 2**63:
+            raise ValueError(f"summary value {name} does not fit in 64 bits")
         return int(value)
     if not isinstance(value, numbers.Real):
         raise ValueError(f"summary value {name} is {type(value).__name__}, not a number or text")
@@ -71,6 +73,8 @@ def _array(name: str, value: object) -> Any:
         array = np.asarray(value)
     except ValueError:
         raise ValueError(f"array {name} has rows of different lengths") from None
+    if hasattr(value, "mask") and isinstance(value, np.ma.MaskedArray):
+        raise ValueError(f"array {name} is masked; use NaN for the gaps")
     if array.dtype.kind not in "biufcU":
         raise ValueError(f"array {name} holds {array.dtype}, not numbers or text")
     return array
@@ -79,11 +83,12 @@ def _array(name: str, value: object) -> Any:
 def _plot(plot: object, arrays: Arrays) -> Plot:
     if not isinstance(plot, Plot):
         raise ValueError(f"plots holds {type(plot).__name__}, not a Plot")
-    what = f"plot {_text('the name of a plot', plot.name)}"
+    name = _text("the name of a plot", plot.name)
+    what = f"plot {name}"
     if len(plot.layers) > MAX_ITEMS:
         raise ValueError(f"{what} has over {MAX_ITEMS} layers")
     return Plot(
-        plot.name,
+        name,
         _text(f"the title of {what}", plot.title),
         _axis(what, plot.x),
         _axis(what, plot.y),
@@ -110,6 +115,8 @@ def _layer(what: str, layer: object, arrays: Arrays) -> Layer:
         raise ValueError(f"{what} has {type(layer).__name__} in place of a Line, Band or Rule")
     assert isinstance(layer, Layer)
     _text(f"a label of {what}", layer.label)
+    texts: dict[str, Any] = {k: _text(k, v) for k, v in vars(layer).items() if isinstance(v, str)}
+    layer = replace(layer, **texts)
     if layer.colour not in (None, *get_args(Colour)):
         raise ValueError(f"{what} has the unknown colour {layer.colour!r}")
     if not isinstance(layer, Band) and layer.style not in get_args(Style):

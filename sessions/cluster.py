@@ -8,13 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, cast
 
 from spikescape.sessions.files import SessionError, stamp
-from spikescape.sessions.jobs import Job, Outcome
+from spikescape.sessions.jobs import Job, Outcome, own_version
 from spikescape.sessions.results import Packed, Progress
 from spikescape.sessions.workers import TICK, Event
 
@@ -88,7 +87,7 @@ class ClusterPool:
     def _send(self, job: Job, workers: set[str] | None = None) -> None:
         future = self._client.submit(
             _task(),
-            version("spikescape"),
+            own_version(),
             pickle.dumps((job, self._plugins, self._topic)),
             *(self._input(path) for path in job.files.values()),
             key=f"{job.solver}-{uuid.uuid4().hex}",

@@ -10,15 +10,17 @@ from typing import Any, NamedTuple
 import tomli
 
 from spikescape.plugins.contract import suggest
+from spikescape.plugins.render.text import printable
 from spikescape.sessions.files import SessionError, read_at_most
 from spikescape.sessions.records import FORMAT
-from spikescape.sessions.toml_text import toml_key
 
 SECTIONS = ("format", "runs", "figures", "tables", "stated")
 MAX_BYTES = 20 * 2**20
 
 _HEADER = re.compile(r"^[ \t]*\[\[?([^\n]*?)\]\]?[ \t]*(?:#[^\n]*)?$", re.MULTILINE)
 _HINTS = (
+    ("\r", "end lines with LF or CRLF, not CR"),
+    ("[\xa0\u202f]", "replace the no-break space by a plain one"),
     (r"=\s*[-+]?\d+,\d", "write decimals with a point, and a list in brackets: [1, 5]"),
     (r"=\s*[-+]?[\d.e+-]+\s*[/:]", 'put a fraction or a range in quotes: "1/2.7", "1:3:5"'),
     (r"=\s*[-+]?[\d.e+-]+\s*,", "put a list in brackets: [2.3, 2.7]"),
@@ -42,11 +44,14 @@ class Document:
     data: dict[str, Any]
 
     @classmethod
-    def parse(cls, path: Path, content: bytes) -> "Document":
+    def parse(cls, path: Path, content: bytes, known: "Document | None" = None) -> "Document":
+        """`known` is returned if it has this very text."""
         if len(content) > MAX_BYTES:
             raise SessionError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB")
         try:
             text = content.decode("utf-8-sig").replace("\r\n", "\n")
+            if known and known.text == text:
+                return known
             document = cls(path, text, tomli.loads(text))
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
@@ -122,7 +127,7 @@ class Document:
         for key in self.data:
             if key not in SECTIONS:
                 raise SessionError(
-                    f"{self.place(key)}: unknown key {toml_key(key)}; {suggest(key, SECTIONS)}"
+                    f"{self.place(key)}: unknown key {printable(key)}; {suggest(key, SECTIONS)}"
                 )
         if not isinstance(self.runs, dict):
             raise SessionError(f"{self.place('runs')}: head each run with its name: [runs.NAME]")
@@ -152,6 +157,6 @@ def _keys(header: str) -> tuple[str, ...]:
 
 
 def _syntax_message(path: Path, error: tomli.TOMLDecodeError) -> str:
-    line = error.doc.split("\n")[error.lineno - 1].strip()
+    line = error.doc.split("\n")[error.lineno - 1].strip(" \t")
     hint = next((f"; {hint}" for pattern, hint in _HINTS if re.search(pattern, line)), "")
-    return f"{path}:{error.lineno}:{error.colno}: {error.msg} in `{line:.80}`{hint}"
+    return printable(f"{path}:{error.lineno}:{error.colno}: {error.msg} in `{line:.80}`{hint}")

@@ -39,14 +39,15 @@ class _Overtaken(Exception):
     """Someone saved the file while we were editing it."""
 
 
-def edit(path: Path, change: Callable[[Document], Document]) -> Document:
+def edit(known: Document, change: Callable[[Document], Document]) -> Document:
     """Apply `change` to the file as it is now. Editors take no lock, so start over if one saves."""
+    path = known.path
     target, late = path.resolve(), None
     with locked(path.parent / ".state"):
         for _ in range(ATTEMPTS):
             _let_editor_finish(target)
             content = read_bytes(path)
-            old = Document.parse(path, late or content)
+            old = Document.parse(path, late or content, known)
             if (new := change(old)) is old and not late:
                 return old
             if not os.access(target, os.W_OK):

@@ -11,14 +11,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from spikescape.plugins import File, Integer, ParameterError, Real, Solver
-from spikescape.plugins.discovery import RESERVED, Plugins
+from spikescape.plugins import File, Integer, ParameterError, Params, Real, Solver
+from spikescape.plugins.discovery import Plugins
 from spikescape.plugins.render.text import describe, printable
 from spikescape.sessions.declarations import stand_in
 from spikescape.sessions.document import Document
 from spikescape.sessions.files import stamp
 from spikescape.sessions.jobs import Job, input_files
-from spikescape.sessions.sweeps import DECIMAL_COMMA, Sweep, values_of
+from spikescape.sessions.sweeps import DECIMAL_COMMA, Sweep, values_of, written
 from spikescape.sessions.toml_text import toml_key
 
 
@@ -42,6 +42,21 @@ class Surroundings:
                 self._solvers[name] = stand_in(self.folder / "results", name)
         return self._solvers[name]
 
+    def written(self, solver: Solver, given: Params) -> dict[str, Any]:
+        """Values as session.toml keeps them. A file inside the session gets a relative path."""
+
+        def within_session(path: Path) -> Path:
+            path = Path(os.path.abspath(path))  # noqa: PTH100 (links stay as the user named them)
+            return path.relative_to(self.folder) if path.is_relative_to(self.folder) else path
+
+        return {
+            name: None if value is None else written(solver.parameter(name), value)
+            for name, value in relocated(solver, dict(given), within_session).items()
+        }
+
+    def validate(self, solver: Solver, given: Params) -> None:
+        Job.of(solver, Sweep(solver, given).validate(), self.folder)
+
 
 class Entry:
     def __init__(self, name: str, table: Any, around: Surroundings) -> None:
@@ -62,7 +77,7 @@ class Entry:
 
     @property
     def given(self) -> dict[str, Any]:
-        return {key: value for key, value in self._keys.items() if key not in RESERVED}
+        return {key: value for key, value in self._keys.items() if key not in ("solver", "note")}
 
     @property
     def solver(self) -> Solver | None:

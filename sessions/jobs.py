@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-from functools import lru_cache
+import sys
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -73,6 +74,20 @@ class Outcome(NamedTuple):
     software: dict[str, str] | None = None
 
 
+def software() -> dict[str, str]:
+    """The versions that this process computes with."""
+    loaded = [name for name in ("numpy", "scipy", "numba") if name in sys.modules]
+    libraries: dict[str, str] = {name: str(sys.modules[name].__version__) for name in loaded}
+    return {"spikescape": own_version(), "python": sys.version.split()[0], **libraries}
+
+
+@cache
+def own_version() -> str:
+    from importlib.metadata import version
+
+    return version("spikescape")
+
+
 def input_files(solver: Solver, params: Params, folder: Path) -> dict[str, str]:
     return {
         parameter.name: str(folder.absolute() / Path(params[parameter.name]).expanduser())
@@ -91,7 +106,11 @@ def address(solver: Solver, params: Params, files: dict[str, str], *, family: bo
             raise ParameterError(name, f"cannot read {path}: {error.strerror}") from None
     for name in solver.extends if family else ():
         del arguments[name]
-    return digest([solver.name, solver.version, arguments])
+    try:
+        return digest([solver.name, solver.version, arguments])
+    except TypeError as error:
+        problem = f"{solver.name} has a parameter that cannot be saved: {error}"
+        raise ParameterError("solver", problem) from None
 
 
 @lru_cache(maxsize=1024)

@@ -26,8 +26,9 @@ class Runner:
         from spikescape.sessions.workers import spawn  # only those who run something pay for it
 
         self.folder = new_runner_folder(session / ".state")
-        lock = try_lock(self.folder / "alive")
+        lock = try_lock(self.folder / "starting")  # under its real name a watcher might hold it
         assert lock is not None
+        (self.folder / "starting").rename(self.folder / "alive")
         settings = json.dumps([jobs, scheduler, list(map(str, plugin_files))])
         with lock, (self.folder / "log").open("ab") as log:  # the child keeps the lock
             process, self._connection = spawn(

@@ -43,10 +43,11 @@ class Supervisor:
         self.running: dict[str, tuple[float, Progress]] = {}  # with its start
         self.posted: dict[str, tuple[float, Progress]] = {}  # with when
         self.ended: dict[str, Outcome] = {}  # tiny runs are filed in batches, which is far cheaper
+        self.orphaned = False  # the session has been deleted
         self.tick_due = self.beat_due = 0.0
 
     def serve(self) -> None:
-        while self.owners or self.jobs:
+        while (self.owners or self.jobs) and not self.orphaned:
             if not self.jobs:
                 wait(self.owners, board.HEARTBEAT)
                 self._take_jobs()
@@ -77,6 +78,9 @@ class Supervisor:
             board.post(self.folder, key, event)
 
     def _tick(self, now: float) -> None:
+        if not (self.folder.exists() or RESULTS.exists()):
+            self.orphaned = True
+            return
         while self.ended:
             self._finish(*self.ended.popitem())
         for key in names_in(self.folder / "cancel"):
@@ -99,12 +103,11 @@ class Supervisor:
         job = self.jobs.pop(key)
         self.running.pop(key, None)
         self.posted.pop(key, None)
-        try:
-            if outcome:
+        if outcome:
+            try:
                 store.save(RESULTS, job, outcome)
-        except OSError as error:
-            assert outcome is not None
-            self._rescue(job, outcome, error)
+            except OSError as error:
+                self._rescue(job, outcome, error)
         with suppress(OSError):
             board.clear(self.folder, key)
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self
 
-from spikescape.plugins import Output, ParameterError, Params, Solver
+from spikescape.plugins import Output, ParameterError, Params
 from spikescape.plugins.discovery import Plugins
 from spikescape.sessions import editing, store
 from spikescape.sessions.board import Board
@@ -20,11 +20,10 @@ from spikescape.sessions.document import Document, read_bytes
 from spikescape.sessions.editing import Removed
 from spikescape.sessions.entries import Entry, Run, Surroundings, relocated
 from spikescape.sessions.files import SessionError, locked, stamp, writing_to
-from spikescape.sessions.jobs import Job, Outcome
+from spikescape.sessions.jobs import Outcome, software
 from spikescape.sessions.results import Packed, Progress, Result
 from spikescape.sessions.runner import Runners
 from spikescape.sessions.status import State, state_of
-from spikescape.sessions.sweeps import Sweep, written
 
 FILE_NAME = "session.toml"
 
@@ -39,8 +38,8 @@ class Session:
     def __init__(
         self, folder: str | os.PathLike[str], plugins: Plugins | None = None, create: bool = False
     ) -> None:
-        given = Path(folder).expanduser()
-        self.folder = (given.parent if given.name == FILE_NAME else given).absolute()
+        given = Path(os.path.abspath(Path(folder).expanduser()))  # noqa: PTH100 (links stay)
+        self.folder = given.parent if given.name == FILE_NAME else given
         self.file = self.folder / FILE_NAME
         self.plugins = plugins or Plugins()
         self.error: str | None = None
@@ -108,8 +107,8 @@ class Session:
     ) -> Entry:
         """Add a run or a sweep. With `reuse`, an entry that asks for the same serves instead."""
         solver = self.plugins.solver(solver_name)
-        values = {k: v for k, v in self._written(solver, given).items() if v is not None}
-        self._validate(solver, values)
+        values = {k: v for k, v in self._around.written(solver, given).items() if v is not None}
+        self._around.validate(solver, values)
         table = {"solver": solver.name, **({"note": note} if note else {}), **values}
         return self._insert(Removed(name or solver.name, table), reuse, named=bool(name))
 
@@ -122,9 +121,9 @@ class Session:
             entry = self._entry_in(document, name)
             if changes and entry.solver is None:
                 raise SessionError(entry.problem)
-            keys = self._written(entry.solver, changes) if entry.solver else {}
+            keys = self._around.written(entry.solver, changes) if entry.solver else {}
             if entry.solver and changes:
-                self._validate(entry.solver, entry.given | keys)
+                self._around.validate(entry.solver, entry.given | keys)
             if note is not None and note != entry.note:
                 keys["note"] = note or None
             if keys:
@@ -161,7 +160,8 @@ class Session:
             packed = Packed.of(Output(result.summary, result.arrays, result.plots))
             with self._lock, writing_to(self.folder):
                 declare(self._store.folder, solver)
-                store.save(self._store.folder, job, Outcome("done", packed, result.seconds))
+                outcome = Outcome("done", packed, result.seconds, software=software())
+                store.save(self._store.folder, job, outcome)
                 self._store.refresh(force=True)
         return entry
 
@@ -218,10 +218,11 @@ class Session:
     ) -> list[Run]:
         """Queue the runs that lack a sound result and are not under way, and list them."""
         self.refresh()
-        wanted = list(itertools.dropwhile(lambda run: not self._lacks_result(run), runs))
-        if not wanted:
+        lacking = filter(self._lacks_result, runs)
+        if (first := next(lacking, None)) is None:
             return []
-        runner = self._runners.get(jobs, scheduler)
+        runner = self._runners.get(jobs, scheduler)  # it starts while the rest are looked at
+        wanted = [first, *lacking]
         with self._lock, locked(self.folder / ".state"):
             self.refresh()  # another process may have queued some since
             wanted = [run for run in wanted if self._lacks_result(run)]
@@ -241,9 +242,9 @@ class Session:
                 self._board.cancel(run.key)
 
     def _lacks_result(self, run: Run) -> bool:
+        if not run.key or run.key in self._board.active:
+            return False
         with self._lock:
-            if not run.key or run.key in self._board.active:
-                return False
             return run.entry.solver_name not in self._around.missing and not self._store.is_sound(
                 run.key
             )
@@ -259,7 +260,7 @@ class Session:
             return False
         self._stamp, document = seen, self._around.document
         try:
-            document, self.error = Document.parse(self.file, read_bytes(self.file)), None
+            document, self.error = Document.parse(self.file, read_bytes(self.file), document), None
         except SessionError as error:
             self.error = str(error)
         self._adopt(document)
@@ -267,6 +268,8 @@ class Session:
 
     def _adopt(self, document: Document) -> None:
         """An entry that is as it was keeps what it has worked out."""
+        if document is self._around.document and self.entries:
+            return
         self._around.document, old = document, self.entries
         self.entries = {
             name: old[name]
@@ -277,7 +280,7 @@ class Session:
 
     def _edit(self, change: Callable[[Document], Document]) -> dict[str, Entry]:
         with self._lock:
-            self._adopt(editing.edit(self.file, change))
+            self._adopt(editing.edit(self._around.document, change))
             self.error = None
             return self.entries
 
@@ -300,17 +303,3 @@ class Session:
         if name not in document.runs:
             raise SessionError(f"{self.file} has no run called {name!r}")
         return Entry(name, document.runs[name], self._around)
-
-    def _written(self, solver: Solver, given: Params) -> dict[str, Any]:
-        def within_session(path: Path) -> Path:
-            path = Path(os.path.abspath(path))  # noqa: PTH100 (links stay as the user named them)
-            return path.relative_to(self.folder) if path.is_relative_to(self.folder) else path
-
-        return {
-            name: None if value is None else written(solver.parameter(name), value)
-            for name, value in relocated(solver, dict(given), within_session).items()
-        }
-
-    def _validate(self, solver: Solver, given: Params) -> None:
-        sweep = Sweep(solver, {name: value for name, value in given.items() if value is not None})
-        Job.of(solver, sweep.validate(), self.folder)

@@ -7,8 +7,6 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from functools import cache
-from importlib.metadata import version
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Literal
@@ -18,7 +16,7 @@ from spikescape.plugins.contract import Arrays
 from spikescape.plugins.discovery import Plugins
 from spikescape.sessions.checkpoints import Checkpoints
 from spikescape.sessions.execute import Reporter, solve, usable
-from spikescape.sessions.jobs import Outcome, address
+from spikescape.sessions.jobs import Outcome, address, software
 from spikescape.sessions.results import Packed, Progress
 from spikescape.sessions.workers import Event, Order
 
@@ -91,19 +89,9 @@ def carry_out(parent: Connection, order: Order, plugins: Plugins) -> Outcome:
         if error.__cause__ and not isinstance(error.__cause__, SolverError):
             traceback.print_exception(error.__cause__)
         partial = Packed.of(error.partial) if error.partial else None
-        return Outcome("failed", partial, message=str(error), software=_software())
+        return Outcome("failed", partial, message=str(error), software=software())
     seconds = time.monotonic() - context.started
-    return Outcome("done", Packed.of(output), seconds, software=_software())
-
-
-def _software() -> dict[str, str]:
-    loaded = [name for name in ("numpy", "scipy", "numba") if name in sys.modules]
-    return _base_software() | {name: str(sys.modules[name].__version__) for name in loaded}
-
-
-@cache
-def _base_software() -> dict[str, str]:
-    return {"spikescape": version("spikescape"), "python": sys.version.split()[0]}
+    return Outcome("done", Packed.of(output), seconds, software=software())
 
 
 def _die_with_parent(lifeline: int) -> None:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from spikescape.plugins import ParameterError
 from spikescape.sessions import editing
+from spikescape.sessions.document import Document
 from spikescape.sessions.files import SessionError
 from spikescape.sessions.text import file_name
 from spikescape.sessions.toml_text import toml_document
@@ -167,7 +168,7 @@ def test_an_edit_starts_over_if_the_editor_saves_in_the_middle_of_it(reopen):
         calls.append(document)
         return editing.with_changes(document, "one", {"n": 4})
 
-    editing.edit(session.file, change)
+    editing.edit(Document.parse(session.file, b""), change)
     assert session.file.read_text() == TYPED.replace("n = 3", "n = 4") + "# by hand\n"
 
 

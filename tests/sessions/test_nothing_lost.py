@@ -10,49 +10,63 @@ from spikescape.sessions.compute import compute
 from spikescape.sessions.execute import run
 
 SAVE_UNTIL_KILLED = """
-import random, signal
-from spikescape.sessions.execute import run
-
-def save(x):
-    session.keep(run(plugins, "toy", {"x": x, "n": 2000}), name=str(x))
-    os.write(1, b"%d\\n" % x)
+import itertools, random, signal
+from spikescape.plugins import Context
+from spikescape.sessions import store
+from spikescape.sessions.execute import solve
+from spikescape.sessions.jobs import Outcome
+from spikescape.sessions.results import Packed
 
 session = Session(folder, plugins)
-save(100)
-started = time.process_time()
-save(101)
-span = time.process_time() - started + 0.005
+runs = session.add("toy", {"x": "100:1099:1000", "n": 2000}).runs
+
+def save_result(trial, step):  # some results are new, and some are written over
+    run = runs[5 * trial + step % 5]
+    output = Packed.of(solve(plugins, run.job, Context()))
+    store.save(session.folder / "results", run.job, Outcome("done", output))
+    return run.key
+
+def save_edit(trial, step):
+    return session.add("toy", {}, name=f"edit.{trial}.{step}").name
+
+def seconds(save):
+    started = time.monotonic()
+    os.write(1, f"{save(0, 0)} ".encode())
+    return min(time.monotonic() - started, 0.02)
+
+(session.folder / "results").mkdir()
 random.seed(0)
-for trial in range(1, 201):
-    ready, tell = os.pipe()
-    if (child := os.fork()) == 0:
-        save(1000 * trial) if trial % 20 == 0 else None
-        os.write(tell, b".")
-        for x in range(1000 * trial + 1, 1000 * trial + 1000):
-            save(x)
-        os._exit(1)
-    os.read(ready, 1)
-    time.sleep(random.uniform(0, span) * random.choice([1, 3]))
-    os.kill(child, signal.SIGKILL)
-    assert os.waitpid(child, 0)[1] == signal.SIGKILL
-    os.close(ready), os.close(tell)
-    session.refresh()
-    assert session.error is None
+for save, trials in ((save_result, 200), (save_edit, 50)):
+    span = 2 * min(seconds(save) for _ in range(3))
+    for trial in range(trials):
+        ready, tell = os.pipe()
+        if (child := os.fork()) == 0:
+            for step in itertools.count():
+                os.write(1, f"{save(trial, step)} ".encode())
+                if step == 0:
+                    os.write(tell, b".")
+        os.close(tell)
+        os.read(ready, 1)
+        os.close(ready)
+        time.sleep(random.uniform(0, span))
+        os.kill(child, signal.SIGKILL)
+        assert os.waitpid(child, 0)[1] == signal.SIGKILL
 """
 
 
-def test_200_kills_in_the_middle_of_saving(start_python, reopen):
+def test_kills_in_the_middle_of_200_saves_and_50_edits(start_python, reopen):
     saver = start_python(SAVE_UNTIL_KILLED, env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
-    confirmed = set(saver.communicate()[0].split("\n")[:-1])
+    confirmed = set(saver.communicate()[0].split())
     assert saver.returncode == 0
+    assert len(confirmed) >= 250
     session = reopen()
-    done = {r.entry.name for r in session.runs() if session.state(r).status == "done"}
-    assert len(confirmed) >= 12
-    assert confirmed <= done
-    for each in session.runs():
+    found = set(session.entries)
+    for each in session.entries["toy"].runs:
         assert session.state(each).status in ("done", "new")
         if result := session.result(each):
             assert np.array_equal(result.arrays["y"], each.params["x"] * np.linspace(0, 1, 2000))
+            found.add(each.key)
+    assert confirmed <= found
 
 
 def test_two_apps_a_sweep_and_an_editor_write_at_once(

@@ -114,7 +114,7 @@ def test_a_single_run_raises_what_went_wrong(plugins, isolated):
     assert len(failure.value.partial.arrays["t"]) == 3
 
 
-def test_results_outlive_their_plugin_and_opening_runs_no_code(session, statuses, toy_source):
+def test_results_outlive_their_plugin_and_opening_runs_no_code(session, statuses):
     session.add("toy", {"inv_x": "1/2, 1/3", "marks": [1, 2], "channels": "4=1"})
     compute(session)
     before = session.result(session.runs()[1])
@@ -153,6 +153,8 @@ def plot(*layers):
         (Output({"m": np.nan}), "m is NaN"),
         (Output({"m": [1]}), "m is list"),
         (Output({"m": 1j}), "m is complex"),
+        (Output({"m": 10**5000}), "64 bits"),
+        (Output({}, {"a": np.ma.masked_less([1, 2], 2)}), "a is masked"),
         (Output({1: 1}), "not a name"),
         (Output({}, {"a": [object()]}), "a holds object"),
         (Output({}, {"a": [[1], [1, 2]]}), "different lengths"),

@@ -1,6 +1,7 @@
 """Runs in real, detached processes."""
 
 import os
+import shutil
 import signal
 import socket
 import time
@@ -138,6 +139,16 @@ def test_without_a_lock_only_another_hosts_heartbeat_counts(
         (runner / name).touch()
     os.utime(runner / "alive", (time.time() - silence,) * 2)
     assert statuses(session) == [status]
+
+
+def test_deleting_a_session_ends_its_runs(session, gates, wait_until_gone):
+    session.submit(session.add("toy", {"gate": 1}).runs)
+    worker = psutil.Process(gates.worker_of(1))
+    runner = worker.ppid()
+    doomed = session.folder.rename(session.folder.with_name("doomed"))
+    while doomed.exists():  # the runner may be writing into it
+        shutil.rmtree(doomed, ignore_errors=True)
+    wait_until_gone(worker.pid, runner)
 
 
 def test_a_session_can_be_moved_even_while_it_runs(session, gates, statuses, wait_for, tmp_path):
