@@ -3,7 +3,7 @@
 Its stationary points, the fixed points of the state evolution at T = 1, solve g(m)(1 − m) = 1.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,8 +26,7 @@ from spikescape.solvers.spinodals import is_peak_of_rising_curve
 _ENDS = OVERLAPS[[0, -2]]
 
 
-@dataclass(frozen=True)
-class BayesThresholds:
+class BayesThresholds(NamedTuple):
     """Values of x = 1/Δ₂, a row per model. NaN where there is no such threshold at x ≥ 0."""
 
     bayes_it: Floats  # the maximum of φ leaves m = 0
@@ -61,16 +60,20 @@ def _it_threshold(tensors: Model) -> Floats:
 
 
 def bayes_line_ends(p: int, others: Model) -> list[float]:
-    """The 1/Δₚ at which the information threshold falls to x = 0, or the spinodals end."""
+    """The 1/Δₚ at which a line of the Bayes-optimal phase diagram ends or meets another."""
 
-    def suffices(m: Floats) -> Floats:  # φ(m) = 0 at x = 0
-        return p * (m * m / 2 - _beyond_quadratic(others, m)) / m**p
+    def suffices_at_one(m: Floats) -> Floats:  # φ(m) = 0 at x = 1
+        return -p * _beyond_quadratic(others, m) / m**p
+
+    def suffices_alone(m: Floats) -> Floats:  # and at x = 0
+        return suffices_at_one(m) + p * m ** (2 - p) / 2
 
     def folds(m: Floats) -> Floats:  # m is a double root
         return ((1 - m) ** -2 - tensor_gain(others, m, 1)) / ((p - 2) * m ** (p - 3))
 
-    tips = [1.0] if p == 3 else []
-    return [*tips, *(y for f in (suffices, folds) for y in turning_points(f, INTERIOR).value)]
+    curves = suffices_at_one, suffices_alone, folds
+    turns = [y for curve in curves for y in turning_points(curve, INTERIOR).value]
+    return [*turns, 1.0] if p == 3 else turns  # for p = 3, they meet at m = 0
 
 
 def bayes_thresholds(tensors: Model) -> BayesThresholds:

@@ -1,7 +1,6 @@
 """Where the minima are: the support of Σ(m) ≥ 0, and which regime of Fig. 2 that is."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,8 +15,7 @@ Regime = Literal["connected", "disconnected", "trivial"]
 _NEARBY = np.outer((-1, 1), np.geomspace(1e-9, 0.1, 60)).ravel()
 
 
-@dataclass(frozen=True)
-class Landscape:
+class Landscape(NamedTuple):
     bands: Floats  # a row (low, high) for each interval of m with Σ ≥ 0
     isolated: Floats  # the overlaps at which Σ touches 0 from below
     informative: float | None  # the outermost positive fixed point, isolated or not

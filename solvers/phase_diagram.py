@@ -1,6 +1,7 @@
 """The thresholds in x = 1/Δ₂ over a range of Δₚ, and the regions between them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,20 +9,22 @@ from spikescape.solvers.bayes import bayes_line_ends, bayes_thresholds
 from spikescape.solvers.fixed_points import varying
 from spikescape.solvers.model import Floats, Model
 from spikescape.solvers.spinodals import amp_line_ends, amp_thresholds, tricritical_point
-from spikescape.solvers.thresholds import threshold_lines
+from spikescape.solvers.thresholds import algorithm_lines
+from spikescape.solvers.trivialization import landscape_thresholds
 
 Strip = tuple[Floats, Floats]  # the lower and the upper x at each Δₚ
 
 
-@dataclass(frozen=True)
-class PhaseDiagram:
+class PhaseDiagram(NamedTuple):
     deltap: Floats
     lines: dict[str, Floats]
     regions: dict[str, list[Strip]]
     tricritical: tuple[float, float] | None  # (Δ₂, Δₚ)
 
 
-def phase_diagram(p: int, others: Model, deltap: Floats) -> PhaseDiagram:
+def phase_diagram(
+    p: int, others: Model, deltap: Floats, report: Callable[[float], None]
+) -> PhaseDiagram:
     """`others` holds the further channels. Points are added to `deltap` where lines end."""
     with np.errstate(all="ignore"):  # high powers of a small m overflow
         strengths = [*amp_line_ends(p, others), *bayes_line_ends(p, others)]
@@ -32,7 +35,8 @@ def phase_diagram(p: int, others: Model, deltap: Floats) -> PhaseDiagram:
 
     tensors = varying(others, p, 1 / deltap)
     amp, bayes = amp_thresholds(tensors), bayes_thresholds(tensors)
-    lines = {name: x[:, 0].copy() for name, x in threshold_lines(tensors, amp, bayes).items()}
+    lines = {name: x[:, 0].copy() for name, x in algorithm_lines(tensors, amp, bayes).items()}
+    lines |= _landscape_lines(p, others, deltap, report)
     if tricritical:  # a triple root, which rounding may split or lose
         delta2, there = tricritical[0], deltap == tricritical[1]
         for name in ("dynamical_spinodal", "hybrid") if p > 4 else ("dynamical_spinodal",):
@@ -56,6 +60,18 @@ def phase_diagram(p: int, others: Model, deltap: Floats) -> PhaseDiagram:
         "ml_amp_easy": amp_easy,
     }
     return PhaseDiagram(deltap, lines, regions, tricritical)
+
+
+def _landscape_lines(
+    p: int, others: Model, deltap: Floats, report: Callable[[float], None]
+) -> dict[str, Floats]:
+    """A batch at a time, which bounds the memory."""
+    batches = []
+    for start in range(0, len(deltap), 100):
+        report(start / len(deltap))
+        tensors = varying(others, p, 1 / deltap[start : start + 100])
+        batches.append(landscape_thresholds(tensors)._asdict())
+    return {name: np.concatenate([batch[name][:, 0] for batch in batches]) for name in batches[0]}
 
 
 def _strips(starts: Floats, stops: Floats, floor: Floats) -> tuple[list[Strip], list[Strip]]:

@@ -4,7 +4,7 @@ X(m) is the x that makes m a fixed point. It rises where that point is stable, s
 points are the spinodals.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from spikescape.solvers.model import Floats, Model
 from spikescape.solvers.roots import INTERIOR, OVERLAPS, highest, lowest, turning_points, zeros
 
 
-@dataclass(frozen=True)
-class AmpThresholds:
+class AmpThresholds(NamedTuple):
     """Values of x, a row per model. NaN where there is no such threshold at x ≥ 0."""
 
     ml_amp: Floats  # m = 0 turns unstable

@@ -1,7 +1,6 @@
 """Every threshold in x = 1/Δ₂ of a model, and the phase that it is in."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,8 +15,7 @@ from spikescape.solvers.trivialization import landscape_thresholds
 Difficulty = Literal["impossible", "hard", "hybrid", "easy"]
 
 
-@dataclass(frozen=True)
-class Phase:
+class Phase(NamedTuple):
     bayes: Difficulty
     ml_amp: Difficulty
     gradient_flow_escapes: bool
@@ -25,12 +23,11 @@ class Phase:
     stray_band: bool  # trivial, yet a band of minima is left around the one at m < 0
 
 
-def threshold_lines(
+def algorithm_lines(
     tensors: Model, amp: AmpThresholds, bayes: BayesThresholds
 ) -> dict[str, Floats]:
-    """Each threshold by name, with a row per model."""
+    """Each algorithm's thresholds by name, with a row per model."""
     return {
-        **vars(landscape_thresholds(tensors)),
         "gradient_flow": gradient_flow_threshold(tensors),
         "ml_amp": amp.ml_amp,
         "dynamical_spinodal": amp.dynamical_spinodal,
@@ -50,7 +47,8 @@ def thresholds(model: Model) -> dict[str, float | None]:
         continuous = "trivial trivial_at_zero last_band gradient_flow ml_amp bayes_it bayes_amp"
         jumps = "disconnected dynamical_spinodal hybrid bayes_spinodal bayes_jump"
         return dict.fromkeys(continuous.split(), 1.0) | dict.fromkeys(jumps.split())
-    lines = threshold_lines(tensors, amp_thresholds(tensors), bayes_thresholds(tensors))
+    algorithms = algorithm_lines(tensors, amp_thresholds(tensors), bayes_thresholds(tensors))
+    lines = landscape_thresholds(tensors)._asdict() | algorithms
     return {name: present(x) for name, x in lines.items()}
 
 

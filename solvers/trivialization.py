@@ -5,7 +5,7 @@ the two overlaps at which a fixed point becomes an isolated minimum. As x rises,
 at each peak of the ceiling and splits at each trough, however shallow the dip of Σ is there.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ from spikescape.solvers.roots import bracketed_root, highest, lowest, turning_po
 _POSITIVE = 1 - np.r_[np.linspace(1, 0, 21)[:-3] ** 3, np.geomspace(2e-3, 1e-8, 9)]
 
 
-@dataclass(frozen=True)
-class LandscapeThresholds:
+class LandscapeThresholds(NamedTuple):
     """Values of x, a row per model. NaN: the support is disconnected at x = 0 already."""
 
     trivial: Floats
@@ -73,7 +72,7 @@ def _negative_shares(tensors: Model) -> Floats:
         return _POSITIVE[1:2]  # a mirror image: one point shows the peak at 0
     # For p = 3, the worst case, the peak and the trough draw together like Δₚ^0.4.
     count = max(32, int(8 * np.max(tensors.dq(1.0)) ** 0.4))
-    return np.linspace(1, 0, count + 1)[1:-1] ** 2
+    return np.square(np.linspace(1, 0, count + 1)[1:-1])
 
 
 def _isolating_overlap(tensors: Model, sign: int) -> Floats:

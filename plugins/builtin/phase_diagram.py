@@ -68,7 +68,7 @@ def solve(params: Params, context: Context) -> Output:
 
     p, low, high = params["p"], params["deltap_min"], params["deltap_max"]
     others = model_of({**params, "deltap": np.inf})
-    diagram = phase_diagram(p, others, np.geomspace(low, high, params["points"]))
+    diagram = phase_diagram(p, others, np.geomspace(low, high, params["points"]), context.report)
     arrays = {"deltap": diagram.deltap, **diagram.lines}
 
     bands: dict[str, list[Band]] = {name: [] for name in REGIONS}

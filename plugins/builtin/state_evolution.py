@@ -114,7 +114,7 @@ SOLVER = Solver(
             high=1,
             log=True,
         ),
-        Integer("max_iterations", 2000, "Longest trajectory to keep.", low=1, high=1_000_000),
+        Integer("max_iterations", 2000, "Longest trajectory to keep.", low=1, high=100_000),
     ),
     solve=solve,
     key_results=("m_final", "mse_final", "iterations"),

@@ -43,6 +43,8 @@ def test_lines_run_into_the_points_where_they_end(p):
         assert arrays[name][last] == pytest.approx(1 / found["tricritical_delta2"], abs=1e-9)
     for name in ("dynamical_spinodal", "disconnected", "bayes_it"):
         assert 0 < np.nanmin(arrays[name]) < 1e-3 * np.nanmax(arrays[name])
+    jump = arrays["bayes_jump"][~np.isnan(arrays["bayes_jump"])]
+    assert (jump[0], jump[-1]) == pytest.approx((1, np.nanmax(arrays["hard_edge"])), rel=1e-3)
 
 
 def test_axes_name_their_parameters_so_that_a_cursor_can_start_runs():
