@@ -15,7 +15,7 @@ from spikescape.solvers.model import Floats, Model
 from spikescape.solvers.roots import bracketed_root, highest, lowest, turning_points
 
 # Shares of the way to the positive end, next to which a nearly pure tensor has its trough.
-_POSITIVE = 1 - np.r_[np.linspace(1, 0, 21)[:-3] ** 3, np.geomspace(2e-3, 1e-8, 9)]
+_POSITIVE: Floats = 1 - np.r_[np.linspace(1, 0, 21)[:-3] ** 3, np.geomspace(2e-3, 1e-8, 9)]
 
 
 class LandscapeThresholds(NamedTuple):
