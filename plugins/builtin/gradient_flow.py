@@ -102,7 +102,9 @@ def output(flow: Flow) -> Output:
     if sample.m.all():
         arrays["growth_exponent"] = sample.t * sample.m_rate / sample.m
         line = Line("t", "growth_exponent")
-        plots.append(Plot("growth", "Local growth exponent", time, Axis("d ln m / d ln t"), (line,)))
+        plots.append(
+            Plot("growth", "Local growth exponent", time, Axis("d ln m / d ln t"), (line,))
+        )
     else:  # no overlap to look at
         plots.append(plots.pop(0))
 

@@ -25,7 +25,11 @@ def add_products(
             ax = ay = az = bx = by = bz = cx = cy = cz = 0.0
             for k in range(unsigned(start), unsigned(stop)):
                 a, b, c = rows[i, k], rows[i + 1, k], rows[i + 2, k]
-                x, y, z = history[first + j, k], history[first + j + 1, k], history[first + j + 2, k]
+                x, y, z = (
+                    history[first + j, k],
+                    history[first + j + 1, k],
+                    history[first + j + 2, k],
+                )
                 ax, ay, az = ax + a * x, ay + a * y, az + a * z
                 bx, by, bz = bx + b * x, by + b * y, bz + b * z
                 cx, cy, cz = cx + c * x, cy + c * y, cz + c * z

@@ -15,7 +15,6 @@ from spikescape.solvers.model import Floats
 
 _SLOPE, _ROUGHNESS = TO_LEGENDRE[1], TO_LEGENDRE[-1]
 ACCEPTED = 3.0  # times the error that steps aim at
-K = dict(kink=20.0, dense=3.0, traj=1.0, m=0.1, newton=1e-2, floor=0.3, shift=1.0, rej=0)
 
 
 @dataclass(frozen=True)
@@ -26,22 +25,24 @@ class Control:
 
     def between_ends(self, values: Floats, kink: Floats) -> float:
         """The error of the observables inside the panel, where the order is only s + 1."""
-        rough = np.abs(_ROUGHNESS @ values).max() / (K["dense"] * self.tol ** (STAGES / (STAGES + 1)))
-        return float(max(rough, np.abs(kink).max() / (K["kink"] * self.tol)))
+        rough = np.abs(_ROUGHNESS @ values).max() / (3 * self.tol ** (STAGES / (STAGES + 1)))
+        return float(max(rough, np.abs(kink).max() / (20 * self.tol)))
 
-    def of_trajectory(self, rows: Floats) -> float:
+    def of_trajectory(self, rows: Floats, escaping: bool) -> float:
         """The error that stays in C, which goes as the square of its roughness for the way moved.
 
-        On the final plateau nothing moves, hence the floor.
+        On the final plateau nothing moves, hence the floor. While the overlap grows, such errors
+        add up in ln m instead of fading. However loose `tol` is, a rougher panel would defeat the
+        nonlinear solve.
         """
         moved = np.abs(_SLOPE @ rows).max()
-        allowed = K["traj"] * min(self.tol, 1e-6) ** 0.5 * moved + K["floor"] * self.tol
-        return float(np.abs(_ROUGHNESS @ rows).max() / allowed)
+        allowed = 0.25 * min(self.tol, 1e-6) ** 0.5 * moved + 0.1 * self.tol
+        return float(np.abs(_ROUGHNESS @ rows).max() / allowed) * (4 if escaping else 1)
 
     def of_overlap(self, m: Floats) -> float:
         """The error that stays in m, relative to m: a tiny overlap will grow, and its error too."""
         size = np.abs(m).max()
-        return float(abs(_ROUGHNESS @ m) / (K["m"] * self.tol**0.5 * size)) if size else 0.0
+        return float(abs(_ROUGHNESS @ m) / (0.1 * self.tol**0.5 * size)) if size else 0.0
 
     def at_rest(self, rows: Floats, values: Floats) -> bool:
         m = values[:, M]

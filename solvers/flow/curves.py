@@ -61,7 +61,9 @@ class Curves:
         """h times the jump in each observable's slope, were these the next panel's values."""
         if not self.values:
             return np.zeros_like(self.start)
-        kink: Floats = DERIVATIVE[0] @ values - h / self.last_step * DERIVATIVE[-1] @ self.values[-1]
+        kink: Floats = (
+            DERIVATIVE[0] @ values - h / self.last_step * DERIVATIVE[-1] @ self.values[-1]
+        )
         kink[AGING + 1 :: 2][self.waiting_times == self.ends[-1]] = 0.0  # χ starts with one
         return kink
 

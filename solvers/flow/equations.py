@@ -62,7 +62,10 @@ def factorise(state: Floats, slopes: Floats, panel: Panel, first_block: int) -> 
         for i in range(S):
             for j in range(S):
                 own[i, j] = transposed[j, i] = their_r[first + i, column + j]
-        for inverses, right in ((panel.response_inverses, own), (panel.correlation_inverses, transposed)):
+        for inverses, right in (
+            (panel.response_inverses, own),
+            (panel.correlation_inverses, transposed),
+        ):
             if block < len(inverses):
                 invert_block(inverses[block], left, d2q, column, right)
 

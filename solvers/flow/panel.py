@@ -28,7 +28,6 @@ from spikescape.solvers.model import Floats
 
 SWEEPS = 40  # on one factorisation
 FACTORISATIONS = 2
-COUNT = [0]
 
 
 def solve_response(state: Floats, slopes: Floats, panel: Panel) -> None:
@@ -102,7 +101,6 @@ def _balanced_sweep(
     normalise = _canceller(trials, [norm_error(trial) for trial in trials])
 
     def sweep(x: Floats) -> Floats:
-        COUNT[0] += 1
         x, slopes = x.copy(), slopes_at(x, dq)
         response_sweep(x, slopes, panel, 1)
         balance(x, imbalance(x, slopes))

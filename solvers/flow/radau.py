@@ -1,4 +1,5 @@
 """The Radau IIA collocation rule on [0, 1], and polynomials through its nodes."""
+
 import numpy as np
 from numpy.polynomial import legendre
 

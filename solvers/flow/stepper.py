@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from spikescape.solvers.flow import predictor
-from spikescape.solvers.flow.control import ACCEPTED, Control, K, next_step, retry_step
+from spikescape.solvers.flow.control import ACCEPTED, Control, next_step, retry_step
 from spikescape.solvers.flow.curves import AGING, ENERGY, MU, Curves, M
 from spikescape.solvers.flow.equations import C_ROWS, R_ROWS, SIGNAL, START, integrals, slopes_at
 from spikescape.solvers.flow.history import History, Square
@@ -51,7 +51,7 @@ class Stepper:
         self._first_step = 0.3 / (self._rate + model.d2q(abs(m0)))
         self._growth_rate, self._resolved_m = late_growth_rate(model), HANDOVER * tol
         # μ magnifies an error in C by about the order of the model.
-        self._solved_within = K["newton"] * min(tol, 1e-6) * model.dq(1.0) / model.d2q(1.0)
+        self._solved_within = 0.01 * min(tol, 1e-6) * model.dq(1.0) / model.d2q(1.0)
 
         start = [m0, m0 * model.dq(m0), -model.q(m0), 1.0, *[1.0, 0.0] * len(waiting_times)]
         self.curves = Curves(waiting_times, np.array(start))
@@ -93,13 +93,12 @@ class Stepper:
             if candidate is not None and error <= ACCEPTED:
                 self._accept(candidate, error)
                 return
-            K["rej"] += 1
             self.pace.divergences += math.isnan(error)
             self.pace.h = retry_step(end - self.t, error)
         raise Stalled
 
     def state(self) -> dict[str, Floats]:
-        """All that `restore` needs to go on exactly as this one would. Later steps leave it as is."""
+        """All that `restore` needs to go on exactly as this would. Later steps leave it as is."""
         tilted = self._tilted_response
         return {
             "correlation": self.history.correlation.matrix,
@@ -139,7 +138,9 @@ class Stepper:
         slopes, tilted_rows = slopes_at(state, self._dq), None
         if self._tilted_response is not None:
             t = np.concatenate([np.zeros(STAGES), curves.times(NODES[1:]), self.t + h * NODES[1:]])
-            m, tilted_rows = tilted_panel(self.model, self._tilted_response, state, slopes, panel, t)
+            m, tilted_rows = tilted_panel(
+                self.model, self._tilted_response, state, slopes, panel, t
+            )
             state[C_ROWS, SIGNAL] = state[R_ROWS, SIGNAL] = m
         noise, mu, _ = integrals(state, slopes, panel.derivative)
         values = np.vstack([curves.last_values, self._observe(state, mu, noise)])
@@ -158,14 +159,14 @@ class Stepper:
 
     def _error(self, new: Candidate) -> float:
         h, units, m = new.end - self.t, self._units(), new.values[:, M]
+        escaping = abs(m[-1]) > 1.001 * abs(m[0])
         if new.tilted_rows is not None and abs(m[-1]) < self._resolved_m:
             m = m * np.exp(-self._growth_rate * h * NODES)
         errors = [
             self._control.between_ends(new.values / units, self.curves.kink(new.values, h) / units),
-            self._control.of_trajectory(self._rows_with_past(new)),
+            self._control.of_trajectory(self._rows_with_past(new), escaping),
             self._control.of_overlap(m),
         ]
-        K["last"] = errors
         return math.nan if any(map(math.isnan, errors)) else max(errors)
 
     def _accept(self, new: Candidate, error: float) -> None:
@@ -179,7 +180,9 @@ class Stepper:
         )
         self._surprise = new.surprise
         self.history.append(new.state)
-        self.curves.append(new.end, new.values, 0.0 if new.tilted_rows is None else self._growth_rate)
+        self.curves.append(
+            new.end, new.values, 0.0 if new.tilted_rows is None else self._growth_rate
+        )
         if self._tilted_response is not None and new.tilted_rows is not None:
             self._tilted_response.append(new.tilted_rows)
             if abs(new.values[-1, M]) > HANDOVER:
