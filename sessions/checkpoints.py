@@ -17,7 +17,7 @@ from spikescape.sessions.results import read_npz, write_npz
 FIRST_SAVE = 2.0  # seconds into the run
 LONGEST_GAP = 60.0  # seconds, unless saving is slow
 WORK_PER_SAVE = 30  # so saving takes about 3% of a run
-WORTH_KEEPING = 0.5  # seconds of work, below which starting again is as good
+WORTH_KEEPING = 0.2  # seconds of work, below which starting again is as good
 
 
 class Checkpoints:

@@ -4,7 +4,7 @@ import pickle
 import threading
 import time
 import uuid
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -28,7 +28,7 @@ class ClusterPool:
         self._client = _connect(scheduler)
         self._plugins = [(file.name, file.read_bytes()) for file in plugin_files]
         self._size = jobs or float("inf")
-        self._waiting: dict[str, Job] = {}
+        self._waiting = OrderedDict[str, Job]()
         self._sent: dict[str, tuple[Job, Any]] = {}  # with its future
         self._started: dict[str, Packed | None] = {}  # with its partial result
         self._inputs: dict[object, Any] = {}  # futures of files' content
@@ -77,7 +77,7 @@ class ClusterPool:
         for _ in range(SUBMIT_AT_ONCE):
             if not self._waiting or len(self._sent) >= self._size:
                 break
-            job = self._waiting.pop(next(iter(self._waiting)))
+            _, job = self._waiting.popitem(last=False)
             try:
                 self._send(job)
             except Exception as error:  # Dask raises many kinds once its scheduler has gone

@@ -13,6 +13,7 @@ from spikescape.sessions.status import Status
 
 POLL = 0.03
 REST_PER_POLL = 30  # so watching a long queue takes about 3% of a core
+LONGEST_REST = 2.0
 CANCEL_WAIT = 2.0
 
 
@@ -61,7 +62,7 @@ def compute(
                 on_progress(tally)
             if not waiting:
                 return tally
-            time.sleep(max(POLL, REST_PER_POLL * cost))
+            time.sleep(min(max(POLL, REST_PER_POLL * cost), LONGEST_REST))
     except BaseException:
         with suppress(SessionError):
             _cancel(session, [run for run in waiting if run.key not in theirs])

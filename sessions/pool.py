@@ -3,6 +3,7 @@
 import os
 import socket
 import time
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -22,7 +23,7 @@ class LocalPool:
     def __init__(self, plugin_files: Sequence[Path], jobs: int | None) -> None:
         self._plugin_files = plugin_files
         self._size = jobs or cores()
-        self._waiting: dict[str, tuple[Job, int]] = {}  # with the threads that each may use
+        self._waiting = OrderedDict[str, tuple[Job, int]]()  # with the threads that each may use
         self._busy: dict[str, Worker] = {}
         self._idle: list[Worker] = []
         self._slots = Slots(max(self._size, cores()))
@@ -61,7 +62,7 @@ class LocalPool:
         while (
             self._waiting and len(self._busy) < self._size and self._slots.hold(len(self._busy) + 1)
         ):
-            job, threads = self._waiting.pop(next(iter(self._waiting)))
+            _, (job, threads) = self._waiting.popitem(last=False)
             try:
                 worker = self._busy[job.key] = self._worker(threads)
             except OSError as error:

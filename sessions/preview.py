@@ -21,7 +21,7 @@ PATIENCE_WHILE_LOADING = 30.0  # a new worker would only have to import and comp
 
 class Request(NamedTuple):
     solver: str
-    given: Params | None  # None only loads the solver
+    given: Params
     token: Any
 
 
@@ -45,24 +45,15 @@ class Preview:
         self._thread.start()
 
     def request(self, solver_name: str, given: Params, token: Any = None) -> None:
-        self._put(Request(solver_name, dict(given), token))
-
-    def warm(self, solver_name: str) -> None:
-        """Load a solver ahead of the first request, by starting it on its defaults."""
         with self._changed:
-            if self._waiting is None and solver_name not in self._loaded:
-                self._put(Request(solver_name, None, None))
+            self._waiting = Request(solver_name, dict(given), token)
+            self._changed.notify()
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
             self._changed.notify()
         self._thread.join(1)
-
-    def _put(self, request: Request) -> None:
-        with self._changed:
-            self._waiting = request
-            self._changed.notify()
 
     def _take(self) -> Request | None:
         with self._changed:
@@ -74,7 +65,7 @@ class Preview:
         try:
             while request := self._take():
                 try:
-                    job = job_for(self._plugins, request.solver, request.given or {}, self._folder)
+                    job = job_for(self._plugins, request.solver, request.given, self._folder)
                     outcome = self._run(job, request)
                     if outcome.status != "cancelled":
                         self._answer(request, result_of(job, outcome))
@@ -95,7 +86,7 @@ class Preview:
         while not isinstance(event := worker.next_event(), Outcome):
             now = time.monotonic()
             age = now - worker.since
-            stale = self._waiting is not None or request.given is None
+            stale = self._waiting is not None
             if isinstance(event, Progress):
                 loading = event.fraction is None
                 heard = heard if loading else now
@@ -111,5 +102,5 @@ class Preview:
         return event
 
     def _answer(self, request: Request, answer: Result | Exception) -> None:
-        if request.given is not None and not self._closed:
+        if not self._closed:
             self._on_result(request.token, answer)

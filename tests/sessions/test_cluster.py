@@ -116,6 +116,11 @@ def test_workers_that_lack_the_plugin_or_differ_are_passed_over(
             tally = compute(session, scheduler=cluster.address)
             return tally.done, session.state(runs[0]).message
 
+        (tmp_path / "spikescape.py").write_text("raise ImportError('hidden')")
+        bare = cluster.worker(tmp_path)
+        assert outcome()[1].endswith("Spikescape is not installed there (hidden)")
+
+        bare.kill()
         lacking = cluster.worker()
         done, message = outcome()
         assert done == 0

@@ -27,7 +27,6 @@ def test_stale_requests_are_dropped_and_the_worker_stays_warm(
 ):
     monkeypatch.setattr(previews, "PATIENCE", 60)
     preview, answer = preview
-    preview.warm("toy")
     preview.request("toy", {"gate": 1}, "slow")
     worker = gates.worker_of(1)
     with preview._changed:  # the requests come faster than the worker can take them
