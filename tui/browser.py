@@ -14,10 +14,10 @@ from spikescape.plugins.render.text import printable
 from spikescape.sessions.session import Session
 from spikescape.tui.catalogue import Catalogue
 from spikescape.tui.details import Details
-from spikescape.tui.dialogs import Choice, Help, Picker
+from spikescape.tui.dialogs import Help, Picker, run_chosen_command
 from spikescape.tui.exporting import export_figures
 from spikescape.tui.form import Form
-from spikescape.tui.keys import KeyHints, declared, forwarded, key, key_names
+from spikescape.tui.keys import KeyHints, forwarded, key
 from spikescape.tui.places import short_path
 from spikescape.tui.plot_view import PlotView
 from spikescape.tui.run_actions import RunActions
@@ -133,14 +133,7 @@ class Browser(Screen[None]):
 
     @work
     async def action_palette(self) -> None:
-        choices = [
-            Choice((node, binding.action), binding.tooltip, " ".join(key_names(binding.key)))
-            for node in (self.actions, self, self.app, self.plot, self.table)
-            for binding in declared(type(node))
-        ]
-        if chosen := await self.app.push_screen_wait(Picker("Commands", choices)):
-            node, action = chosen
-            await self.app.run_action(action, node)
+        await run_chosen_command(self.app, [self.actions, self, self.app, self.plot, self.table])
 
     def _begin(self) -> None:
         self.run_worker(self.bench.watch())

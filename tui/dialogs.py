@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from rich.table import Table
 from rich.text import Text
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.dom import DOMNode
@@ -116,6 +116,18 @@ class Picker(Dialog[Value]):
             for choice in self.shown
         )
         self.options.highlighted = 0 if self.shown else None
+
+
+async def run_chosen_command(app: App[Any], nodes: Sequence[DOMNode]) -> None:
+    """The command palette, with the actions of these nodes."""
+    choices = [
+        Choice((node, binding.action), binding.tooltip, " ".join(key_names(binding.key)))
+        for node in nodes
+        for binding in declared(type(node))
+    ]
+    if chosen := await app.push_screen_wait(Picker("Commands", choices)):
+        node, action = chosen
+        await app.run_action(action, node)
 
 
 class Prompt(Dialog[str]):

@@ -1,6 +1,7 @@
 """Turn a run's parameters and watch the plot follow. Nothing is saved until it is kept."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 from rich.console import RenderableType
@@ -15,12 +16,12 @@ from textual.widget import Widget
 
 from spikescape.plugins import ParameterError, Reciprocal, Solver
 from spikescape.plugins.render.text import printable, value_text
-from spikescape.sessions.entries import Run
+from spikescape.sessions.entries import Run, relocated
 from spikescape.sessions.preview import Preview
 from spikescape.sessions.results import Result
 from spikescape.sessions.status import Status
 from spikescape.tui.details import Details, Pairs
-from spikescape.tui.dialogs import Help, Prompt
+from spikescape.tui.dialogs import Help, Prompt, run_chosen_command
 from spikescape.tui.gallery import Gallery, own_figures
 from spikescape.tui.keys import KeyHints, forwarded, key
 from spikescape.tui.plot_view import PlotView
@@ -110,6 +111,7 @@ class Explorer(Screen[str | None]):
         key("enter", "keep", "Keep this result as a run of the session", "keep"),
         key("escape,q", "back", "Back to the runs", "back"),
         key("?", "help", "", "keys"),
+        key(":,ctrl+p", "palette", "", "commands"),
         *forwarded(PlotView.SHARED, "plot"),
     ]
 
@@ -123,7 +125,7 @@ class Explorer(Screen[str | None]):
         self.bench, self.run, self.solver = bench, run, solver
         continuous = [n for n in (*run.point, *run.entry.given) if type(run.params.get(n)) is float]
         self.dials = Dials(solver, run.params, next(iter(continuous), None))
-        self.plot, self.details = PlotView(), Details()
+        self.plot, self.details = PlotView(starts_runs=False), Details()
         self.plot.wanted, self.plot.viewport = origin.wanted, origin.viewport
         known = origin.gallery.result
         self.plot.show(
@@ -132,18 +134,13 @@ class Explorer(Screen[str | None]):
         self.preview = Preview(bench.session.plugins, self._receive, bench.session.folder)
         self.asked = self.answered = 0
         self.latest: Result | Exception | None = None
-        self.keep_when_ready = False
         self.kept: str | None = None
 
     @property
-    def result(self) -> Result | None:
-        """The finished result of the parameters as they are now, once there is one."""
-        current = self.answered == self.asked and isinstance(self.latest, Result)
-        return (
-            self.latest
-            if current and isinstance(self.latest, Result) and self.latest.complete
-            else None
-        )
+    def outcome(self) -> Result | Exception | None:
+        """What the parameters give as they are now, once that is known in full."""
+        unfinished = isinstance(self.latest, Result) and not self.latest.complete
+        return None if unfinished or self.answered != self.asked else self.latest
 
     def compose(self) -> ComposeResult:
         yield TopBar(f"tuning {self.run.label} ({self.solver.name})")
@@ -161,7 +158,6 @@ class Explorer(Screen[str | None]):
 
     def on_dials_turned(self) -> None:
         self.asked += 1
-        self.keep_when_ready = False
         self.preview.request(self.solver.name, self.dials.given, self.asked)
         self._describe()
 
@@ -176,8 +172,6 @@ class Explorer(Screen[str | None]):
             gallery = Gallery(caption=str(event.answer))
         self.plot.show(gallery, self.plot.subject)
         self._describe()
-        if self.keep_when_ready and self.result:
-            self.action_keep()
 
     async def action_plot(self, action: str) -> None:
         await self.plot.run_action(action)
@@ -185,28 +179,34 @@ class Explorer(Screen[str | None]):
     def action_help(self) -> None:
         self.app.push_screen(Help([Dials, Explorer, PlotView]))
 
+    @work
+    async def action_palette(self) -> None:
+        await run_chosen_command(self.app, [self, self.dials, self.plot])
+
     def action_back(self) -> None:
         if self.dials.has_focus:
             self.dismiss(self.kept)
         else:
             self.dials.focus()
 
-    @work
     async def action_keep(self) -> None:
-        result, app = self.result, themed(self)
-        failed = self.answered == self.asked and isinstance(self.latest, Exception)
-        self.keep_when_ready = not (result or failed)
-        if failed:
-            app.tell("These parameters give no result to keep.", "warning")
-        elif result:
-            try:
-                name = self.run.entry.name
-                entry = await self.bench.change(lambda: self.bench.session.keep(result, name))
-            except REFUSALS as error:
-                app.tell(error, "error")
+        """A result that is not ready yet is left to the session's queue."""
+        outcome, session, name = self.outcome, self.bench.session, self.run.entry.name
+        if isinstance(outcome, Exception):
+            themed(self).tell("These parameters give no result to keep.", "warning")
+            return
+        try:
+            if outcome:
+                entry = await self.bench.change(partial(session.keep, outcome, name))
             else:
-                self.kept = entry.name
-                app.tell(f"Kept as {entry.name}")
+                given = relocated(self.solver, self.dials.given, session.folder.joinpath)
+                entry = await self.bench.change(partial(session.add, self.solver.name, given, name))
+                await self.bench.submit(entry.runs)
+        except REFUSALS as error:
+            themed(self).tell(error, "error")
+        else:
+            self.kept = entry.name
+            themed(self).tell(f"Kept as {entry.name}")
 
     def _receive(self, request: int, answer: Result | Exception) -> None:
         """Called from the preview's thread."""
@@ -215,9 +215,9 @@ class Explorer(Screen[str | None]):
     def _describe(self) -> None:
         look, latest = themed(self).look, self.latest
         parts: list[RenderableType] = [status_text(Status.RUNNING, look, "computing")]
-        if self.result:
+        if isinstance(self.outcome, Result):
             parts = [status_text(Status.DONE, look)]
-        elif isinstance(latest, Exception) and self.answered == self.asked:
+        elif self.outcome:
             parts = [status_text(Status.FAILED, look), Text(printable(str(latest), multiline=True))]
         if isinstance(latest, Result):
             parts.append(Pairs(latest.summary))

@@ -7,23 +7,25 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from spikescape.plugins.discovery import Plugins
-from spikescape.sessions.session import Session, default_folder
+from spikescape.sessions.files import write_atomically, writing_to
+from spikescape.sessions.session import FILE_NAME, Session, default_folder
 
 STARTER = Path(__file__).with_name("starter.toml")
 REMEMBERED = 12
 
 
 def holds_session(folder: Path) -> bool:
-    return (folder / "session.toml").exists()
+    return (folder / FILE_NAME).exists()
 
 
 def open_session(folder: Path | None, plugins: Plugins) -> tuple[Session, bool]:
     """The session, and whether this is the first start, which fills the default one."""
-    first_start = folder is None and not holds_session(default_folder())
-    if first_start:
-        default_folder().mkdir(parents=True, exist_ok=True)
-        (default_folder() / "session.toml").write_bytes(STARTER.read_bytes())
-    session = Session(folder or default_folder(), plugins, create=True)
+    place = folder or default_folder()
+    if first_start := folder is None and not holds_session(place):
+        with writing_to(place):
+            place.mkdir(parents=True, exist_ok=True)
+            write_atomically(place / FILE_NAME, STARTER.read_bytes())
+    session = Session(place, plugins, create=True)
     _remember(session.folder.resolve())
     return session, first_start
 

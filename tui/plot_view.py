@@ -66,8 +66,9 @@ class PlotView(Widget, can_focus=True):
     class PointChosen(Message):
         point: dict[str, float]
 
-    def __init__(self) -> None:
+    def __init__(self, *, starts_runs: bool = True) -> None:
         super().__init__()
+        self.starts_runs = starts_runs
         self.gallery, self.subject = Gallery(), ""
         self.wanted = ""  # the plot that the user chose last, shown whenever there is one so named
         self.viewport = Viewport()
@@ -125,7 +126,8 @@ class PlotView(Widget, can_focus=True):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "start":
-            return bool((f := self.figure) and (f.plot.x.parameter or f.plot.y.parameter))
+            figure = self.figure if self.starts_runs else None
+            return bool(figure and (figure.plot.x.parameter or figure.plot.y.parameter))
         return True
 
     def action_turn(self, by: int) -> None:

@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import wraps
 from typing import Any, ClassVar, Concatenate, ParamSpec
 
@@ -13,8 +14,8 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 
 from spikescape.plugins import Params, Reciprocal, Solver
-from spikescape.sessions.editing import Removed
-from spikescape.sessions.entries import Entry
+from spikescape.plugins.model import MODEL
+from spikescape.sessions.entries import Entry, Run
 from spikescape.sessions.status import Status
 from spikescape.tui.catalogue import Item, Row
 from spikescape.tui.dialogs import Choice, Picker
@@ -22,9 +23,11 @@ from spikescape.tui.form import Draft, Form
 from spikescape.tui.keys import key
 from spikescape.tui.runs_pane import RunsPane
 from spikescape.tui.theme import counted, themed
+from spikescape.tui.wastebasket import Wastebasket
 from spikescape.tui.workbench import REFUSALS, Workbench
 
 Arguments = ParamSpec("Arguments")
+FEW_EDITS = 10
 UNDER_WAY = (Status.QUEUED, Status.RUNNING)
 
 
@@ -71,7 +74,7 @@ class RunActions(Vertical):
     def __init__(self, bench: Workbench, runs: RunsPane) -> None:
         super().__init__()
         self.bench, self.session, self.runs, self.table = bench, bench.session, runs, runs.table
-        self.deleted: list[list[Removed]] = []
+        self.wastebasket = Wastebasket(bench)
 
     @errand
     async def action_new(self) -> None:
@@ -83,17 +86,7 @@ class RunActions(Vertical):
         """Open the form of any solver at a point of a plot, in the model of the run plotted."""
         source = self.table.selection[0].run
         if solver := await self._pick_solver("Start here with", list(point)):
-            shared = (
-                {p.name for p in source.solver.parameters if p in solver.parameters}
-                if source.solver
-                else set()
-            )
-            aliases = [p for p in solver.parameters if isinstance(p, Reciprocal)]
-            shared -= {n for p in aliases if {p.name, p.of} & set(point) for n in (p.name, p.of)}
-            kept = {
-                k: v for k, v in source.params.items() if k in shared and k in source.entry.given
-            }
-            self._open_form(f"New {solver.name} run", solver, kept | point)
+            self._open_form(f"New {solver.name} run", solver, carried_over(source, solver, point))
 
     @errand
     async def action_clone(self) -> None:
@@ -137,43 +130,22 @@ class RunActions(Vertical):
 
     @errand
     async def action_delete(self) -> None:
-        async with themed(self).holding_keys:
-            items = self.table.selection
-            entries = {item.run.entry.name: item.run.entry for item in items}
-            if len(items) < sum(len(entry.runs) for entry in entries.values()):
-                raise ValueError(
-                    "A sweep is deleted whole. To drop some of its runs, edit it with e."
-                )
-            if not entries:
-                return
-            elsewhere = {i.run.key for i in self._all_but(entries) if i.state.status in UNDER_WAY}
-            orphans = [
-                i.run for i in items if i.state.status in UNDER_WAY and i.run.key not in elsewhere
-            ]
-            self.deleted.append(removed := [])
-
-            def remove() -> None:
-                for name in entries:
-                    removed.append(self.session.remove(name))
-                self.session.cancel(orphans)
-
-            await self.bench.change(remove)
+        items = self.table.selection
+        entries = {item.run.entry.name: item.run.entry for item in items}
+        if len(items) < sum(entry.size for entry in entries.values()):
+            raise ValueError("A sweep is deleted whole. To drop some of its runs, edit it with e.")
+        if entries:
+            async with self._holding_keys(len(entries)):
+                await self.wastebasket.delete(entries)
             what = next(iter(entries)) if len(entries) == 1 else counted(len(items), "run")
             themed(self).tell(f"Deleted {what}; u brings it back.")
 
     @errand
     async def action_undo(self) -> None:
-        async with themed(self).holding_keys:
-            self.deleted = [batch for batch in self.deleted if batch]
-            if not self.deleted:
-                themed(self).tell("Nothing to undo.")
-                return
-            batch = self.deleted[-1]
-            while batch:
-                entry = await self.bench.change(lambda: self.session.restore(batch[-1]))
-                batch.pop()
-                self.runs.reveal(entry.name)
-            self.app.clear_notifications()
+        async with self._holding_keys(len(self.wastebasket.last_batch)):
+            if name := await self.wastebasket.undo():
+                self.runs.reveal(name)
+        themed(self).tell(f"{name} is back." if name else "Nothing to undo.")
 
     @errand
     async def action_editor(self) -> None:
@@ -200,8 +172,9 @@ class RunActions(Vertical):
     def _shown(self) -> list[Item]:
         return [item for row in self.table.rows if not row.point for item in row.items]
 
-    def _all_but(self, names: dict[str, Entry]) -> list[Item]:
-        return [i for (name, _), i in self.bench.catalogue.items.items() if name not in names]
+    def _holding_keys(self, edits: int) -> AbstractAsyncContextManager[None]:
+        """Later keys wait for a few edits; many go on in the background."""
+        return themed(self).holding_keys if edits <= FEW_EDITS else nullcontext()
 
     def _editable(self) -> tuple[Row, Solver]:
         if not (row := self.table.row):
@@ -241,3 +214,17 @@ class RunActions(Vertical):
     @errand
     async def _submit(self, entry: Entry) -> None:
         await self.bench.submit(entry.runs)
+
+
+def carried_over(source: Run, solver: Solver, point: dict[str, float]) -> dict[str, Any]:
+    """The point, with the model of `source` and whatever else both solvers declare alike."""
+    model = {parameter.name for parameter in MODEL}
+    alike = source.solver.parameters if source.solver else ()
+    aliases = [{p.name, p.of} for p in solver.parameters if isinstance(p, Reciprocal)]
+    replaced = {name for pair in aliases if pair & point.keys() for name in pair}
+    carried = {
+        p.name: source.params[p.name]
+        for p in solver.parameters
+        if (p.name in model or p in alike) and p.name in source.params.keys() - replaced
+    }
+    return {k: v for k, v in carried.items() if v != solver.parameter(k).default} | point

@@ -75,10 +75,11 @@ class RunTable(Widget, can_focus=True):
         solver = self.row.entry.solver if self.row and self.row.items else None
         parameters = self.catalogue.differing.get(solver.name, []) if solver else []
         results = solver.key_results if solver else ()
-        if self.size.width < ROOMY:  # results must show without scrolling
+        # Results come early enough to show without scrolling.
+        if self.size.width < ROOMY:
             own = [*parameters[:3], *results, *parameters[3:], "solver"]
         else:
-            own = ["solver", *parameters, *results]
+            own = ["solver", *parameters[:4], *results, *parameters[4:]]
         sorted_by = [self.order.column] if self.order and self.order.column not in own else []
         return list(dict.fromkeys([*FIXED, *sorted_by, *own]))
 
@@ -97,7 +98,8 @@ class RunTable(Widget, can_focus=True):
 
     def filter_by(self, tests: list[Test]) -> None:
         """If the run under the cursor does not pass, the cursor goes to the first that does."""
-        onto, self.tests, self.cursor, self._top = self.row and self.row.address, tests, 0, 0
+        onto = self.row.address if self.row else None
+        self.tests, self.cursor, self._top = tests, 0, 0
         self.rearrange(onto)
 
     def action_move(self, lines: int) -> None:

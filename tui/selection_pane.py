@@ -117,5 +117,8 @@ def _prepare(
 def _why_no_plot(items: Sequence[Item]) -> str:
     running = (item for item in items if item.state.status is Status.RUNNING)
     state = next(running, items[0]).state
-    reason = state.progress.message if state.progress else state.message
-    return reason or WHY_NO_PLOT.get(state.status, f"This run is {state.status.value}: r runs it.")
+    if state.progress and state.progress.message:
+        return f"{state.progress.message}\n{state.progress.seconds:.0f} s"
+    return state.message or WHY_NO_PLOT.get(
+        state.status, f"This run is {state.status.value}: r runs it."
+    )

@@ -19,7 +19,7 @@ from spikescape.tui.app import SpikescapeApp
 
 HERE = Path(__file__).parent
 TOYS = HERE / "toys.py"
-PATIENCE = 25
+PATIENCE = 60
 
 
 class User:

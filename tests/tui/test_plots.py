@@ -7,8 +7,10 @@ import numpy as np
 from spikescape.plugins import Axis, Line, Plot
 from spikescape.plugins.render.look import Look
 from spikescape.plugins.render.terminal import draw
+from spikescape.sessions.session import Session
 from spikescape.tui.cursor import Cursor, move, place
 from spikescape.tui.gallery import Figure
+from spikescape.tui.run_actions import carried_over
 
 
 def reading(user):
@@ -113,6 +115,14 @@ async def test_a_solver_starts_at_a_point_of_a_phase_diagram(visit):
         await user.press("enter")
         await user.sees("A damped wave", f"{height * math.exp(-rate):.7g}")
         assert user.saved["wave"] == {"solver": "wave", "order": 2, "rate": rate, "height": height}
+
+
+def test_a_point_carries_the_model_of_its_diagram_to_every_solver(tmp_path):
+    session, point = Session(tmp_path, create=True), {"deltap": 0.5, "inv_delta2": 3.0}
+    (source,) = session.add("phase-diagram", {"p": 6, "channels": {4: 2}}).runs
+    for name in ("gradient-flow", "spinodals", "finite-amp"):
+        given = carried_over(source, session.plugins.solver(name), point)
+        assert given == {"p": 6, "channels": {"4": 2}, **point}
 
 
 async def test_the_figures_of_a_session_are_exported(visit, tmp_path):

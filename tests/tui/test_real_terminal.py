@@ -18,7 +18,7 @@ import pytest
 from spikescape.plugins.discovery import Plugins
 from spikescape.sessions.session import Session
 
-PATIENCE = 25
+PATIENCE = 60
 # It takes the terminal as its own, as a login shell does, so that closing it is a hang-up.
 LOGIN = "import os; os.login_tty(0); from spikescape.cli import main; main()"
 

@@ -51,7 +51,6 @@ def test_stepping_back_returns_exactly(log):
 
 
 async def test_the_plot_follows_and_one_key_keeps_the_result(visit, monkeypatch):
-    monkeypatch.delattr(Session, "submit")  # what is kept must not be computed again
     async with visit() as user:
         await user.press("t")
         await user.sees("‹ 0.5 ›")
@@ -59,17 +58,19 @@ async def test_the_plot_follows_and_one_key_keeps_the_result(visit, monkeypatch)
         await user.sees("‹ 0.6 ›", f"{math.exp(-0.6):.7f}")
         assert user.app.screen.plot.figure.arrays["envelope"][-1] == pytest.approx(math.exp(-0.6))
         assert len(user.saved) == 5
+        with monkeypatch.context() as patch:
+            patch.delattr(Session, "submit")  # what is kept must not be computed again
+            await user.press("enter")
+        await user.sees("Kept as slow-2")
         await user.press("=")
         await user.sees("How fast it decays.")
         await user.type("200")
         await user.press("enter")
         await user.sees("takes a number from 0 to 100")
         await user.type("7")
-        await user.press("enter", "enter")
-        await user.sees("Kept as slow-2")
-        await user.press("escape")
-        await user.sees("Runs", "─ slow-2 ─", "9.11882e-4")
-        assert user.saved["slow-2"]["rate"] == 7
+        await user.press("enter", "enter", "escape")  # kept before its result is there
+        await user.sees("Runs", "─ slow-3 ─", "9.11882e-4", "0.548812")
+        assert [user.saved[name]["rate"] for name in ("slow-2", "slow-3")] == [0.6, 7]
 
 
 async def test_a_failure_while_tuning_is_shown_and_cannot_be_kept(visit):
