@@ -48,7 +48,7 @@ class Curves:
     def times(self, positions: Floats) -> Floats:
         """The times at these fractions of every panel."""
         ends = np.array(self.ends)
-        return (ends[:-1, None] + np.outer(np.diff(ends), positions)).ravel()
+        return np.ravel(ends[:-1, None] + np.outer(np.diff(ends), positions))
 
     def extrapolate(self, column: int, ratio: float) -> Floats:
         """One observable at the nodes of a next panel, `ratio` times as long as the last."""

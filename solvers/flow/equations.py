@@ -113,8 +113,8 @@ def correlation_sweep(state: Floats, slopes: Floats, panel: Panel) -> None:
         for i in range(S):
             for j in range(S):
                 source[i, j] = -panel.derivative[i, 0] * their_c[first + j, n - 1]
-        add_products(source, sigma, their_c, first, np.int64(S), n)
-        add_products(source, dq, their_r, first, np.int64(0), column + S)
+        for rows, theirs, start, stop in ((sigma, their_c, S, n), (dq, their_r, 0, column + S)):
+            add_products(source, rows, theirs, first, start, stop)
         correct_block(c, column, source, left, panel.correlation_inverses[column // S], dq, d2q)
         for i in range(S):
             r[i, SIGNAL] = c[i, SIGNAL]

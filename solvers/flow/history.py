@@ -9,6 +9,7 @@ from spikescape.solvers.memory import available_bytes
 from spikescape.solvers.model import Floats
 
 GROWTH = 1.4
+ALWAYS_FITS = 10_000_000  # bytes, below which asking the system costs more than it is worth
 
 
 class Square:
@@ -29,7 +30,7 @@ class Square:
         capacity = max(int(GROWTH * self.size), self.size + 32 * STAGES)
         needed = 8 * capacity**2
         # As much again must stay free, to work in and to save what was computed.
-        if needed > 1e7 and 2 * needed > available_bytes():
+        if needed > ALWAYS_FITS and 2 * needed > available_bytes():
             raise MemoryError
         storage = np.zeros((capacity, capacity))
         storage[: self.size, : self.size] = self.matrix

@@ -19,7 +19,8 @@ def straight_on(correlation: Floats, ratio: float) -> Floats:
     with_past = extrapolate @ correlation[-STAGES - 1 :]
     own = with_past[:, -STAGES - 1 :] @ extrapolate.T
     norm = np.sqrt(own.diagonal())
-    return np.hstack([with_past, own / norm]) / norm[:, None]
+    rows: Floats = np.hstack([with_past, own / norm]) / norm[:, None]
+    return rows
 
 
 def shifted(surprise: Floats, ratio: float) -> Floats:

@@ -22,8 +22,7 @@ TO_LEGENDRE = np.linalg.inv(legendre.legvander(2 * NODES - 1, STAGES))
 def interpolation(at: Floats, derivative: int = 0) -> Floats:
     """One row for each point: the weights of the node values in the polynomial there."""
     coefficients = legendre.legder(TO_LEGENDRE, derivative, scl=2)
-    weights: Floats = legendre.legvander(2 * at - 1, STAGES - derivative) @ coefficients
-    return weights
+    return np.asarray(legendre.legvander(2 * at - 1, STAGES - derivative) @ coefficients, float)
 
 
 DERIVATIVE = interpolation(NODES, derivative=1)
