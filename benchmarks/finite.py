@@ -1,13 +1,13 @@
 """One ML-AMP step on the packed tensor, against dense NumPy and the bandwidth of the memory.
 
-Both sides store single precision and use every core. The largest dense tensor takes 4 GB.
+Both sides store single precision and use every core. The script needs 6 GB of memory.
 """
 
 import resource
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from timing import best_seconds, print_table
@@ -20,6 +20,9 @@ from spikescape.solvers.model import Model
 
 SIZES = ((3, 1000), (3, 300), (3, 100), (3, 30), (4, 170), (4, 60), (4, 20), (5, 50))
 HEADLINE = (3, 1000)
+ROUNDS = 3  # the contenders take turns, since a shared machine's bandwidth drifts
+
+Work = Callable[[], object]
 
 
 def peak_gigabytes() -> float:
@@ -29,20 +32,17 @@ def peak_gigabytes() -> float:
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit / 1e9
 
 
-def bandwidth() -> float:
-    """Bytes read per second: the best of a threaded maximum and two BLAS products, on 1 GB."""
-    pieces = np.ones((128, 1 << 21), np.float32)
+def memory_reads(pieces: np.ndarray) -> list[Work]:
     rows, vector = pieces.reshape(-1, 4096), np.ones(4096, np.float32)
-    reads = (
+    return [
         lambda: for_each(len(pieces), lambda i: pieces[i].view(np.int32).max()),
         lambda: pieces.ravel() @ pieces.ravel(),
         lambda: rows @ vector,
-    )
-    return pieces.nbytes / min(best_seconds(read, 20) for read in reads)
+    ]
 
 
-def dense_seconds(p: int, n: int, repeats: int) -> float:
-    """The force alone, contracting the first index first or the last, whichever is faster."""
+def dense_forces(p: int, n: int) -> list[Work]:
+    """The force alone, contracting the first index first, or the last."""
     tensor, matrix, x = (np.full((n,) * order, 1 / n, np.float32) for order in (p, 2, 1))
 
     def force(first: bool) -> object:
@@ -51,34 +51,37 @@ def dense_seconds(p: int, n: int, repeats: int) -> float:
             contracted = x @ contracted.reshape(n, -1) if first else contracted.reshape(-1, n) @ x
         return contracted + matrix @ x
 
-    return min(
-        best_seconds(lambda: force(True), repeats), best_seconds(lambda: force(False), repeats)
-    )
+    return [lambda: force(True), lambda: force(False)]
 
 
-def packed_seconds(p: int, n: int, repeats: int) -> float:
-    time.sleep(0.3)  # BLAS threads spin for a while after their last call
+def packed_step(p: int, n: int) -> Work:
     instance = generate(Model.of({2: 2.7, p: 1}), n, seed=0)
-    steps = amp(instance, 0.1, np.random.default_rng(0), temperature=0, iterations=repeats)
-    return best_seconds(lambda: next(steps), repeats)
+    steps = amp(instance, 0.1, np.random.default_rng(0), temperature=0, iterations=10**6)
+    return lambda: next(steps)
 
 
-def rows(bytes_per_second: float) -> Iterator[tuple[object, ...]]:
+def fastest(ways: list[Work]) -> float:
+    """The best time of any of these ways to do one thing."""
+    return min(best_seconds(way, max(4, int(0.15 / best_seconds(way, 1)))) for way in ways)
+
+
+def rows() -> Iterator[tuple[object, ...]]:
+    gigabyte = np.ones((128, 1 << 21), np.float32)
     for p, n in SIZES:
-        repeats = 20 if n**p > 1e8 else 300
-        packed, dense = packed_seconds(p, n, repeats), dense_seconds(p, n, repeats)
-        share = instance_bytes(n, (2, p)) / packed / bytes_per_second
+        contenders = ([packed_step(p, n)], memory_reads(gigabyte), dense_forces(p, n))
+        rounds = []
+        for _ in range(ROUNDS):
+            time.sleep(0.2)  # BLAS threads spin for a while after their last call
+            rounds.append([fastest(ways) for ways in contenders])
+        del contenders
+        packed, read, dense = np.min(rounds, axis=0)
+        bandwidth = gigabyte.nbytes / read
+        share = instance_bytes(n, (2, p)) / packed / bandwidth
         target = "≥ 4, ≥ 70%" if (p, n) == HEADLINE else ""
-        yield p, n, 1e3 * packed, dense / packed, f"{share:.0%}", target
+        yield p, n, 1e3 * packed, bandwidth / 1e9, dense / packed, f"{share:.0%}", target
 
 
 if __name__ == "__main__":
-    peak, bytes_per_second = peak_gigabytes(), bandwidth()
-    print_table(
-        ("peak memory at p = 3, N = 1000 (GB)", "target", "memory bandwidth (GB/s)"),
-        [(peak, "< 1", bytes_per_second / 1e9)],
-    )
-    print_table(
-        ("p", "N", "step (ms)", "dense NumPy / ours", "share of bandwidth", "target"),
-        rows(bytes_per_second),
-    )
+    print_table(("peak memory at p = 3, N = 1000 (GB)", "target"), [(peak_gigabytes(), "< 1")])
+    measured = ("step (ms)", "bandwidth (GB/s)", "dense NumPy / ours", "share of bandwidth")
+    print_table(("p", "N", *measured, "target"), rows())
