@@ -110,9 +110,8 @@ def in_own_process(t_max: float) -> tuple[float, float]:
 
 
 def compare(peer: Peer, ours: dict[float, tuple[float, dict]]) -> None:
-    print(
-        f"{peer.name}: {peer.seconds[-1]:.0f} s to t = {peer.t[-1]:.0f}, error in E {peer.error:.0e}\n"
-    )
+    print(f"{peer.name}: {peer.seconds[-1]:.0f} s to t = {peer.t[-1]:.0f}", end=", ")
+    print(f"error in E {peer.error:.0e}\n")
     rows = []
     for t, (seconds, summary) in ours.items():
         finer = flow(**PURE, t_max=t, tol=1e-8) if t <= 1e6 else None
@@ -158,7 +157,7 @@ def scaling() -> None:
 
 
 def draw(path: Path, peers: list[Peer], ours: dict[float, tuple[float, dict]]) -> None:
-    from spikescape.sessions.export import export_plot
+    from spikescape.sessions.export import export_view
 
     arrays = {"t": np.array(list(ours)), "ours": np.array([s for s, _ in ours.values()])}
     lines = [
@@ -173,7 +172,7 @@ def draw(path: Path, peers: list[Peer], ours: dict[float, tuple[float, dict]]) -
             arrays |= {f"t {name}": t, name: np.array(seconds)}
             lines.append(Line(f"t {name}", name, name, style, colour))
     axes = Axis("t", log=True, low=10), Axis("seconds", log=True, low=1e-2, high=1e7)
-    export_plot(
+    export_view(
         Plot("cost", "Cost of the flow on one core, pure p = 3", *axes, tuple(lines)), arrays, path
     )
 

@@ -5,17 +5,19 @@ all its sources.
 """
 
 import atexit
+import functools
 import hashlib
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,19 +26,33 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 REORDER = {"reassoc", "contract", "nsz"}
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel(*, cache: bool = True, **options: Any) -> Callable[[Function], Function]:
     """Compile a function on its first call, with numba's `options`."""
 
     def compiled(function: Function) -> Function:
+        defaults = {"nogil": True, "error_model": "numpy", "fastmath": REORDER}
+        dispatcher = numba.njit(**defaults | options)(function)
+        if cache:
+            dispatcher._cache = _KernelCache(function)
+        return cast(Function, dispatcher)
+
+    return compiled
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
         theirs = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
         try:
-            defaults = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": REORDER}
-            return cast(Function, numba.njit(**defaults | options)(function))
+            super().__init__(function)
         finally:
             numba.config.CACHE_DIR = theirs
 
-    return compiled
+    def load_overload(self, signature: object, context: object) -> Any:
+        # numba would first import its whole compiler, and SciPy, which takes longer than most
+        # runs. Code that is already compiled needs only the runtime.
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 @contextmanager
@@ -54,7 +70,7 @@ def announce_compilation(announce: Callable[[str], None]) -> Iterator[None]:
         yield
 
 
-@cache
+@functools.cache
 def _cache_folder(package: Path) -> str:
     sources = b"".join(path.read_bytes() for path in sorted(package.glob("*.py")))
     root = Path(numba.config.CACHE_DIR or user_cache_path("spikescape"))
