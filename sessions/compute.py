@@ -12,7 +12,7 @@ from spikescape.sessions.session import Session
 from spikescape.sessions.status import Status
 
 POLL = 0.03
-REST_PER_POLL = 30  # so watching a long queue takes about 3% of a core
+REST_PER_POLL = 20  # so watching a long queue takes about 5% of a core
 LONGEST_REST = 2.0
 CANCEL_WAIT = 2.0
 

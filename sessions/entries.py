@@ -55,7 +55,8 @@ class Surroundings:
         }
 
     def validate(self, solver: Solver, given: Params) -> None:
-        Job.of(solver, Sweep(solver, given).validate(), self.folder)
+        kept = {name: value for name, value in given.items() if value is not None}
+        Job.of(solver, Sweep(solver, kept).validate(), self.folder)
 
 
 class Entry:

@@ -72,6 +72,7 @@ class Outcome(NamedTuple):
     log: str = ""
     refusal: ParameterError | None = None  # set if the solver found the input bad
     software: dict[str, str] | None = None
+    filed: bool = False  # by the worker itself, which then sends no output
 
 
 def software() -> dict[str, str]:

@@ -47,7 +47,7 @@ class LocalPool:
                 events.append((key, worker.receive()))
                 if worker.job is None:
                     self._idle.append(self._busy.pop(key))
-        return events + list(self._dispatch())  # workers go on while their results are saved
+        return events + list(self._dispatch())  # so that no worker waits for the bookkeeping
 
     def tidy(self) -> None:
         for worker in self._busy.values():
@@ -68,7 +68,7 @@ class LocalPool:
             except OSError as error:
                 yield job.key, Outcome("failed", message=f"cannot start a worker: {error}")
                 continue
-            worker.start(job, f"{os.getcwd()}/checkpoints")  # noqa: PTH109
+            worker.start(job, os.getcwd())  # noqa: PTH109
             yield job.key, Progress()
         self._slots.hold(len(self._busy))
 

@@ -1,4 +1,4 @@
-"""The life of a runner: detached from the terminal, it sees jobs through and files their outcomes.
+"""The life of a runner: detached from the terminal, it sees jobs through and files their failures.
 
 It loads no plugin, so nothing that a solver does can stop it from cancelling, or from going on.
 """
@@ -42,7 +42,6 @@ class Supervisor:
         self.jobs: dict[str, Job] = {}
         self.running: dict[str, tuple[float, Progress]] = {}  # with its start
         self.posted: dict[str, tuple[float, Progress]] = {}  # with when
-        self.ended: dict[str, Outcome] = {}  # tiny runs are filed in batches, which is far cheaper
         self.orphaned = False  # the session has been deleted
         self.tick_due = self.beat_due = 0.0
 
@@ -53,7 +52,7 @@ class Supervisor:
                 self._take_jobs()
             for key, event in self.pool.events() if self.jobs else ():
                 self._handle(key, event)
-            if (now := time.monotonic()) >= self.tick_due or 0 < len(self.ended) == len(self.jobs):
+            if (now := time.monotonic()) >= self.tick_due:
                 self.tick_due = now + TICK
                 self._take_jobs()
                 self._tick(now)
@@ -71,7 +70,7 @@ class Supervisor:
 
     def _handle(self, key: str, event: Event) -> None:
         if isinstance(event, Outcome):
-            self.ended[key] = event
+            self._finish(key, event)
         elif isinstance(event, Progress):
             self.running[key] = self.running.get(key, (time.monotonic(),))[0], event
         else:
@@ -81,8 +80,6 @@ class Supervisor:
         if not (self.folder.exists() or RESULTS.exists()):
             self.orphaned = True
             return
-        while self.ended:
-            self._finish(*self.ended.popitem())
         for key in names_in(self.folder / "cancel"):
             if key in self.jobs:
                 self._finish(key, self.pool.cancel(key))
@@ -103,7 +100,7 @@ class Supervisor:
         job = self.jobs.pop(key)
         self.running.pop(key, None)
         self.posted.pop(key, None)
-        if outcome:
+        if outcome and not outcome.filed:
             try:
                 store.save(RESULTS, job, outcome)
             except OSError as error:

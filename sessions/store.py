@@ -30,7 +30,7 @@ WORTH_AN_INDEX = 100  # records
 CLOCK_TICK = 2.0  # a folder's time stamp can miss changes that are this close together
 
 
-def save(results: Path, job: Job, outcome: Outcome) -> None:
+def save(results: Path | str, job: Job, outcome: Outcome) -> None:
     stem = job.key if outcome.status == "done" else job.key + FAILED
     durable = outcome.seconds > WORTH_A_FLUSH
     if outcome.output:

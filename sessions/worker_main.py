@@ -7,6 +7,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Literal
@@ -14,6 +15,7 @@ from typing import Literal
 from spikescape.plugins import Output, ParameterError, SolverError
 from spikescape.plugins.contract import Arrays
 from spikescape.plugins.discovery import Plugins
+from spikescape.sessions import store
 from spikescape.sessions.checkpoints import Checkpoints
 from spikescape.sessions.execute import Reporter, solve, usable
 from spikescape.sessions.jobs import Outcome, address, software
@@ -74,9 +76,11 @@ def carry_out(parent: Connection, order: Order, plugins: Plugins) -> Outcome:
     try:
         solver = plugins.solver(job.solver)
         checkpoints = None
-        if order.checkpoints:
-            family = address(solver, job.params, job.files, family=True)
-            checkpoints = Checkpoints(Path(order.checkpoints), family)
+        if order.session:
+            family = job.key
+            if solver.extends:
+                family = address(solver, job.params, job.files, family=True)
+            checkpoints = Checkpoints(Path(order.session, "checkpoints"), family)
         context = Streamer(parent, order.partials, checkpoints)
         output = solve(plugins, job, context)
     except Abandoned:
@@ -91,7 +95,12 @@ def carry_out(parent: Connection, order: Order, plugins: Plugins) -> Outcome:
         partial = Packed.of(error.partial) if error.partial else None
         return Outcome("failed", partial, message=str(error), software=software())
     seconds = time.monotonic() - context.started
-    return Outcome("done", Packed.of(output), seconds, software=software())
+    outcome = Outcome("done", Packed.of(output), seconds, software=software())
+    if order.session:
+        with suppress(OSError):  # then the runner tries, and knows what else to do
+            store.save(f"{order.session}/results", job, outcome)
+            return Outcome("done", filed=True)
+    return outcome
 
 
 def _die_with_parent(lifeline: int) -> None:

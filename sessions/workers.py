@@ -32,7 +32,7 @@ Event = Progress | Packed | Outcome  # a Packed is a partial result
 
 class Order(NamedTuple):
     job: Job
-    checkpoints: str | None
+    session: str | None  # where to file the result and checkpoints
     partials: bool
 
 
@@ -93,9 +93,9 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def start(self, job: Job, checkpoints: str | None = None, partials: bool = True) -> None:
+    def start(self, job: Job, session: str | None = None, partials: bool = True) -> None:
         self.job, self.since, self._partial = job, time.monotonic(), None
-        self._send(Order(job, checkpoints, partials))
+        self._send(Order(job, session, partials))
 
     def ask_to_stop(self) -> None:
         """The solver stops at its next report, and the worker stays warm."""

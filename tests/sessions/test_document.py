@@ -208,6 +208,11 @@ def test_bad_input_changes_nothing(reopen):
     assert session.file.read_text() == TYPED
 
 
+def test_a_misspelt_key_can_be_removed(reopen):
+    session = reopen(TYPED.replace("n = 3", "nn = 3"))
+    assert session.update("one", {"nn": None}).problem is None
+
+
 def test_asking_again_reuses_the_entry(session):
     first = session.add("toy", {"x": "1:2:3"}, reuse=True)
     assert session.add("toy", {"x": "1:2:3"}, reuse=True).name == first.name
