@@ -2,13 +2,13 @@
 
 from rich.style import Style
 
-from spikescape.plugins.render.look import Look
+from spikescape.plugins.render.look import FAINT, Look
 from spikescape.plugins.render.text import printable, value_text
 from spikescape.sessions.results import Progress
 from spikescape.sessions.status import Status
 from spikescape.sessions.text import duration_text
 from spikescape.tui.catalogue import Row
-from spikescape.tui.theme import FAINT, STATUS
+from spikescape.tui.theme import STATUS
 
 
 def cell(row: Row, column: str, look: Look, *, unfolded: bool) -> tuple[str, Style]:

@@ -14,7 +14,7 @@ from textual.binding import BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from spikescape.plugins.render.look import Look
+from spikescape.plugins.render.look import BOLD, FAINT, Look
 from spikescape.plugins.render.text import differing, printable, value_text
 from spikescape.sessions.results import Result
 from spikescape.sessions.status import Status
@@ -22,7 +22,7 @@ from spikescape.sessions.text import duration_text
 from spikescape.tui.catalogue import Item
 from spikescape.tui.cells import progress_text
 from spikescape.tui.keys import key
-from spikescape.tui.theme import BOLD, FAINT, progress_bar, status_text
+from spikescape.tui.theme import progress_bar, status_text
 
 MOST_LISTED = 40
 LOG_LINES = 200

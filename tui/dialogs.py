@@ -13,9 +13,10 @@ from textual.dom import DOMNode
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
+from spikescape.plugins.render.look import BOLD, FAINT
 from spikescape.plugins.render.text import printable
 from spikescape.tui.keys import KeyHints, declared, key, key_names
-from spikescape.tui.theme import BOLD, FAINT, themed
+from spikescape.tui.theme import themed
 
 Value = TypeVar("Value")
 

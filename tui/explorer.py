@@ -15,6 +15,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from spikescape.plugins import ParameterError, Reciprocal, Solver
+from spikescape.plugins.render.look import FAINT
 from spikescape.plugins.render.text import printable, value_text
 from spikescape.sessions.entries import Run, relocated
 from spikescape.sessions.preview import Preview
@@ -26,7 +27,7 @@ from spikescape.tui.gallery import Gallery, own_figures
 from spikescape.tui.keys import KeyHints, forwarded, key
 from spikescape.tui.plot_view import PlotView
 from spikescape.tui.stepping import COARSE, FINE, NORMAL, Dial
-from spikescape.tui.theme import FAINT, highlight, status_text, themed
+from spikescape.tui.theme import highlight, status_text, themed
 from spikescape.tui.top_bar import TopBar
 from spikescape.tui.workbench import REFUSALS, Workbench
 

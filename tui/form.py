@@ -11,11 +11,12 @@ from textual.containers import HorizontalGroup, VerticalScroll
 from textual.widgets import Input, Static
 
 from spikescape.plugins import ParameterError, Params, Solver
+from spikescape.plugins.render.look import BOLD, FAINT
 from spikescape.plugins.render.text import printable
 from spikescape.sessions.sweeps import Sweep, field_text, values_of
 from spikescape.tui.dialogs import Dialog, LineInput
 from spikescape.tui.keys import key
-from spikescape.tui.theme import BOLD, FAINT, counted, themed
+from spikescape.tui.theme import counted, themed
 from spikescape.tui.workbench import REFUSALS
 
 SWEEP_HELP = "To sweep, type a list 1,2,4 or a range lo:hi:n or lo:hi:n:log."

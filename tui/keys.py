@@ -8,7 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.widget import Widget
 
-from spikescape.tui.theme import BOLD, FAINT, themed
+from spikescape.plugins.render.look import BOLD, FAINT
+from spikescape.tui.theme import themed
 
 KEY_NAMES = {
     "up": "↑",

@@ -15,13 +15,14 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from spikescape.plugins.render.look import BOLD, FAINT
 from spikescape.plugins.render.text import printable, short_number
 from spikescape.sessions.text import file_name
 from spikescape.tui.dialogs import Choice, Picker
 from spikescape.tui.exporting import export_figure
 from spikescape.tui.gallery import Figure, Gallery
 from spikescape.tui.keys import key
-from spikescape.tui.theme import BOLD, FAINT, REVERSE, themed
+from spikescape.tui.theme import REVERSE, themed
 from spikescape.tui.viewport import Viewport
 
 if TYPE_CHECKING:

@@ -12,13 +12,14 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from spikescape.plugins.render.look import BOLD, FAINT
 from spikescape.plugins.render.text import printable
 from spikescape.tui.catalogue import Address, Catalogue, Item, Row
 from spikescape.tui.cells import cell
 from spikescape.tui.dialogs import Choice, Picker
 from spikescape.tui.keys import key
 from spikescape.tui.query import Order, Test, arrange
-from spikescape.tui.theme import BOLD, FAINT, highlight, themed
+from spikescape.tui.theme import highlight, themed
 
 FIXED = ["name", "status"]  # they stay while the others scroll sideways
 WORDS = (*FIXED, "solver")  # aligned to the left
@@ -118,10 +119,9 @@ class RunTable(Widget, can_focus=True):
     def action_fold(self) -> None:
         if self.row and (self.row.is_sweep or self.row.point):
             self.unfolded ^= {self.row.entry.name}
-            self._top = max(
-                self._top,
-                min(self.cursor, self.cursor + len(self.row.items) + 2 - self.size.height),
-            )
+            if self.row.entry.name in self.unfolded:  # scroll its runs into view
+                overflow = self.cursor + len(self.row.items) + 2 - self.size.height
+                self._top = max(self._top, min(self.cursor, overflow))
             self.rearrange()
 
     def action_mark(self) -> None:

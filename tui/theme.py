@@ -11,12 +11,12 @@ from textual.notifications import SeverityLevel
 from textual.theme import BUILTIN_THEMES, Theme
 
 from spikescape.plugins.plots import Colour
-from spikescape.plugins.render.look import Look
+from spikescape.plugins.render.look import BOLD, FAINT, Look
 from spikescape.plugins.render.text import printable
 from spikescape.sessions.status import Status
 from spikescape.tui.type_ahead import TypeAheadApp
 
-FAINT, BOLD, REVERSE = Style(dim=True), Style(bold=True), Style(reverse=True)
+REVERSE = Style(reverse=True)
 
 NIGHT = Theme(
     name="spikescape",

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from rich.text import Text
 from textual.widget import Widget
 
+from spikescape.plugins.render.look import BOLD, FAINT
 from spikescape.plugins.render.text import printable
 from spikescape.sessions.results import Progress
 from spikescape.tui.cells import time_left
-from spikescape.tui.theme import BOLD, FAINT, progress_bar, themed
+from spikescape.tui.theme import progress_bar, themed
 
 
 class QueueClock:

@@ -12,6 +12,7 @@ from rich.style import Style
 
 from spikescape.plugins.plots import Band, Colour, Line, Plot, Rule
 
+FAINT, BOLD = Style(dim=True), Style(bold=True)
 # Mid tones, legible on dark and on light, and the nearest of the 16 standard colours.
 PALETTE: dict[Colour | None, tuple[str, str]] = {
     "blue": ("#5a9cf8", "bright_blue"),
@@ -98,6 +99,6 @@ def pens(plot: Plot, look: Look) -> list[Pen]:
 
 def _shade(colour: Colour | None, hatch: str, look: Look) -> tuple[str, Style]:
     if look.background is None or look.colours < 256:
-        return hatch, look.ink(colour) + Style(dim=True)
+        return hatch, look.ink(colour) + FAINT
     tint = blend_rgb(look.background, Color.parse(PALETTE[colour][0]).get_truecolor(), 0.22)
     return " ", Style(bgcolor=Color.from_triplet(tint))

@@ -12,18 +12,17 @@ from rich.style import Style
 from rich.text import Text
 
 from spikescape.plugins.contract import Arrays
-from spikescape.plugins.plots import Band, Line, Plot, Rule
+from spikescape.plugins.plots import Plot
 from spikescape.plugins.render.canvas import NOBODY, Canvas, cell_of
-from spikescape.plugins.render.look import Look, Pen, pens
-from spikescape.plugins.render.overlay import STROKES, coloured
-from spikescape.plugins.render.scales import Floats, Scale
+from spikescape.plugins.render.layers import Layers
+from spikescape.plugins.render.legend import legend
+from spikescape.plugins.render.look import BOLD, FAINT, Look, Pen, pens
+from spikescape.plugins.render.overlay import coloured
+from spikescape.plugins.render.scales import Scale
 from spikescape.plugins.render.text import printable
-from spikescape.plugins.render.thinning import thin
 
-Curves = list[tuple[Floats, Floats]]
-Ticks = list[tuple[float, str]]
+Ticks = list[tuple[int, str]]  # cells and their labels
 
-FAINT, BOLD = Style(dim=True), Style(bold=True)
 SMALLEST = 16, 7  # columns and rows
 
 
@@ -71,93 +70,26 @@ def draw(plot: Plot, arrays: Arrays, width: int, height: int, look: Look) -> Pic
     """Draw in so many cells. The legend goes below the axes, where it can hide nothing."""
     width, height = max(width, SMALLEST[0]), max(height, SMALLEST[1])
     plot = coloured(plot)
-    x, y, curves = _fit(plot, arrays, strips=4 * width)
-    chosen = pens(plot, look)
-    legend = _legend(plot, chosen, width, most=max(1, (height - 4) // 3))
-    rows = height - 3 - len(legend)
-    y_ticks = y.ticks(rows, stacked=True)
-    left = min(max((len(label) for _, label in y_ticks), default=0) + 1, width - 4)
+    layers, chosen = Layers(plot, arrays, strips=4 * width), pens(plot, look)
+    x, y = layers.x, layers.y
+    below = legend(plot, chosen, width, most=(height - 4) // 3)
+    rows = height - 3 - len(below)  # less the y label, the x axis and its ticks
+    y_ticks = [tick for tick in _ticks(y, rows, stacked=True) if len(tick[1]) < width - 4]
+    left = max((len(label) for _, label in y_ticks), default=0) + 1
     canvas = Canvas(width - left, rows)
-    _paint(
-        canvas, plot, chosen, [[(x.fraction(a), y.fraction(b)) for a, b in c] for c in curves], x, y
-    )
-    y_ticks = [(cell_of(y.fraction(at), rows), label[: left - 1]) for at, label in y_ticks]
-    x_ticks = x.ticks(canvas.columns, stacked=False)
-    x_ticks = [(cell_of(x.fraction(at), canvas.columns), label) for at, label in x_ticks]
-    framed = _frame(canvas, left, x_ticks, y_ticks)
-    lines = [
-        Segment.adjust_line_length(
-            [Segment("↑ ", FAINT), Segment(printable(plot.y.label), BOLD)], width
-        ),
-        *(
-            [Segment(text[:left], FAINT), *_colour_row(text[left:], canvas, rows - 1 - n, chosen)]
-            for n, text in enumerate(framed[:rows])
-        ),
-        *([Segment(text, FAINT)] for text in framed[rows:]),
-        *legend,
-    ]
+    layers.paint(canvas, chosen)
+    framed = _frame(canvas, left, _ticks(x, canvas.columns, stacked=False), y_ticks)
+    lines = [[Segment("↑ ", FAINT), Segment(printable(plot.y.label), BOLD)]]
+    for row, text in zip(reversed(range(rows)), framed, strict=False):
+        lines.append([Segment(text[:left], FAINT), *_colour_row(text[left:], canvas, row, chosen)])
+    lines += [[Segment(text, FAINT)] for text in framed[rows:]] + below
+    lines = [Segment.adjust_line_length(line, width) for line in lines]
     return Picture(lines, x, y, left, 1, canvas.columns, rows)
 
 
-def _fit(plot: Plot, arrays: Arrays, strips: int) -> tuple[Scale, Scale, list[Curves]]:
-    """The two scales, and each layer's thinned curves: a line, then the edges of what is shaded."""
-    rules = [layer for layer in plot.layers if isinstance(layer, Rule)]
-    names = {layer.x for layer in plot.layers if not isinstance(layer, Rule)}
-    x = Scale.fitted(plot.x, [*(arrays[n] for n in names), [r.at for r in rules if r.axis == "x"]])
-    curves: list[Curves] = []
-    for layer in plot.layers:
-        if isinstance(layer, Rule):
-            curves.append([])
-            continue
-        along = np.asarray(arrays[layer.x], float)
-        own: Curves = []
-        if isinstance(layer, Band):
-            edges = [np.asarray(arrays[name], float) for name in (layer.low, layer.high)]
-        else:
-            middle = np.asarray(arrays[layer.y], float)
-            edges = (
-                [middle + sign * arrays[layer.spread] for sign in (-1, 1)] if layer.spread else []
-            )
-            if plot.y.log and not (middle > 0).all():
-                middle = np.where(middle > 0, middle, np.nan)
-            own = [thin(along, middle, x, strips) if layer.style in STROKES else (along, middle)]
-        own += [thin(along, edge.clip(0) if plot.y.log else edge, x, strips) for edge in edges]
-        curves.append(own)
-    seen = [b[(x.low <= a) & (a <= x.high)] for own in curves for a, b in own]
-    return x, Scale.fitted(plot.y, [*seen, [r.at for r in rules if r.axis == "y"]]), curves
-
-
-def _paint(
-    canvas: Canvas, plot: Plot, chosen: list[Pen], curves: list[Curves], x: Scale, y: Scale
-) -> None:
-    """Rules go under lines, and lines under markers."""
-
-    def depth(number: int) -> int:
-        layer = plot.layers[number]
-        return 0 if not isinstance(layer, Line) else 1 if layer.style in STROKES else 2
-
-    for number in sorted(range(len(plot.layers)), key=depth):
-        layer, pen, own = plot.layers[number], chosen[number], curves[number]
-        if isinstance(layer, Rule):
-            at = np.full(2, (x if layer.axis == "x" else y).fraction(layer.at))
-            span = np.array([0.0, 1.0])
-            across, up = (at, span) if layer.axis == "x" else (span, at)
-            canvas.stroke(number, across, up, "solid", pen.glyph)
-        elif isinstance(layer, Line) and layer.style not in STROKES:
-            if layer.spread:
-                (along, low), (_, high) = own[1:]
-                bars = np.column_stack([low.clip(-1), high, np.full_like(low, np.nan)]).ravel()
-                canvas.stroke(number, along.repeat(3), bars, "solid", "│")
-            canvas.stamp(number, *own[0], pen.glyph or "")
-        else:
-            if len(own) > 1:
-                (along, low), (_, high) = own[-2:]
-                canvas.fill(number, along, low, high)
-            if isinstance(layer, Line):
-                canvas.stroke(number, *own[0], layer.style, pen.glyph)
-    for number, pen in enumerate(chosen):
-        if pen.tag:
-            canvas.tag(number, pen.tag, along=0.3 + 0.5 * (number * 0.382 % 1))
+def _ticks(scale: Scale, cells: int, *, stacked: bool) -> Ticks:
+    ticks = scale.ticks(cells, stacked=stacked)
+    return [(int(cell_of(scale.fraction(value), cells)), label) for value, label in ticks]
 
 
 def _frame(canvas: Canvas, left: int, x_ticks: Ticks, y_ticks: Ticks) -> list[str]:
@@ -173,6 +105,7 @@ def _frame(canvas: Canvas, left: int, x_ticks: Ticks, y_ticks: Ticks) -> list[st
     figure.yticks[0], figure.ylabels[0] = [t[0] for t in y_ticks], [t[1] for t in y_ticks]
     rows, columns = np.nonzero(canvas.codes)
     marks = [chr(code) for code in canvas.codes[rows, columns].tolist()]
+    # It draws no ticks without data, so one point is always there, out of sight.
     figure.draw([0, *columns.tolist()], [-9, *rows.tolist()], marker=[" ", *marks], lines=False)
     figure.build_plot()
     return ["".join(row) for row in reversed(figure.matrix.marker)]
@@ -193,35 +126,3 @@ def _colour_row(text: str, canvas: Canvas, row: int, chosen: list[Pen]) -> list[
             ink = chosen[owner[start]].style + ground.background_style
             segments.append(Segment(text[start:stop], ink))
     return segments
-
-
-def _legend(plot: Plot, chosen: list[Pen], width: int, most: int) -> list[list[Segment]]:
-    """Up to `most` lines of entries, the first of which ends with the label of the x axis."""
-    entries, stem = [], ""
-    named = zip(chosen, (printable(layer.label) for layer in plot.layers), strict=True)
-    for sample, text in dict.fromkeys(
-        (Segment(p.sample + p.tag, p.style), t) for p, t in named if t
-    ):
-        # After `deltap=1`, the next values need no `deltap=`.
-        shown = text.removeprefix(stem)
-        stem = "".join(text.partition("=")[:2]) if text.count("=") == 1 else ""
-        entries.append([sample, Segment(f" {shown.strip()}  ")])
-    label = [Segment(printable(plot.x.label)[: width // 2], BOLD), Segment(" →", FAINT)]
-    rooms = [width - Segment.get_line_length(label)] + [width + 2] * (most - 1)
-    lines: list[list[Segment]] = [[]]
-    for number, entry in enumerate(entries):
-        last = len(lines) == most
-        rest = Segment(f"+{len(entries) - number} more", FAINT)
-        needed = Segment.get_line_length(lines[-1] + entry)
-        if (
-            needed + (rest.cell_length if last and number + 1 < len(entries) else 0)
-            <= rooms[len(lines) - 1]
-        ):
-            lines[-1] += entry
-        elif last:
-            lines[-1] += [rest] if lines[-1] else entry
-            break
-        else:
-            lines.append(list(entry))
-    first = Segment.adjust_line_length(lines[0], rooms[0]) + label
-    return [Segment.adjust_line_length(line, width) for line in (first, *lines[1:])]
