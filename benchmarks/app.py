@@ -1,6 +1,7 @@
 """The app's speed: its start, a large session against a small one, a long curve against a short.
 
-The app runs in a real pseudo-terminal. Each time ends when the answer has reached the terminal.
+The app runs in a real pseudo-terminal. Each time ends when the answer has reached the terminal:
+opening ends once the table shows statuses, and moving once the details are those of the next run.
 """
 
 import fcntl
@@ -25,7 +26,7 @@ from spikescape.plugins.render.terminal import draw
 from spikescape.sessions.compute import compute
 from spikescape.sessions.session import Session
 
-REPEATS = 3
+REPEATS = 4
 SOLVER = 'solver = "state-evolution"'
 EMPTY_APP = """
 from textual.app import App
@@ -83,9 +84,9 @@ def as_sweep(runs: int) -> str:
     return f'format = 1\n[runs.scan]\n{SOLVER}\ndeltap = "{deltap}"\np = "3:7:5"\n'
 
 
-def empty_start() -> float:
+def empty_start() -> dict[str, float]:
     with closing(Terminal(EMPTY_APP)) as terminal:
-        return terminal.seconds_until("ready")
+        return {"opening": terminal.seconds_until("ready")}
 
 
 def visit(folder: Path, sweep: bool) -> dict[str, float]:
@@ -96,7 +97,7 @@ def visit(folder: Path, sweep: bool) -> dict[str, float]:
 def browse(terminal: Terminal, sweep: bool) -> dict[str, float]:
     times = {"opening": terminal.seconds_until("done")}
     times["first plot"] = terminal.seconds_until("┤")
-    terminal.rest(1)
+    terminal.rest(0.7)
     if sweep:
         terminal.seconds_until("deltap=1 p=3 \x1b", "\rj")
     moves, filters = [], []
@@ -127,17 +128,28 @@ def comparisons(scratch: Path) -> Iterator[tuple[str, str, float, float, object]
         with Session(folder) as session:
             compute(session)
     for shape, write in (("5,000 entries", as_entries), ("a sweep of 5,000", as_sweep)):
-        best = {}
         for runs, folder in folders.items():
             (folder / "session.toml").write_text(write(runs))
-            visits = [visit(folder, write is as_sweep) for _ in range(REPEATS)]
-            best[runs] = {name: min(each[name] for each in visits) for name in visits[0]}
+        # Taking turns lets a change in the machine's load fall on all of them alike.
+        turns = [
+            [empty_start(), *(visit(folder, write is as_sweep) for folder in folders.values())]
+            for _ in range(REPEATS)
+        ]
+        empty, small, large = (
+            {name: min(times[name] for times in each) for name in each[0]}
+            for each in zip(*turns, strict=True)
+        )
         if write is as_entries:
-            empty = min(empty_start() for _ in range(REPEATS))
-            yield "first screen", "an empty Textual app", best[50]["opening"], empty, 2
-            yield "first plot", "an empty Textual app", best[50]["first plot"], empty, "none"
+            yield "first screen", "an empty Textual app", small["opening"], empty["opening"], 2
+            yield (
+                "first plot",
+                "an empty Textual app",
+                small["first plot"],
+                empty["opening"],
+                "none",
+            )
         for name in ("opening", "filtering", "moving"):
-            yield f"{name}, {shape}", "50 runs", best[5000][name], best[50][name], 2
+            yield f"{name}, {shape}", "50 runs", large[name], small[name], 2
     yield (
         "drawing 1e6 points",
         "1e3 points",

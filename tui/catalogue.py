@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import Any
 
-from spikescape.plugins import Parameter, Reciprocal, Solver
+from spikescape.plugins import Parameter, Params, Reciprocal, Solver
 from spikescape.sessions.entries import Entry, Run
 from spikescape.sessions.results import Progress
 from spikescape.sessions.session import Session
@@ -16,7 +17,7 @@ from spikescape.sessions.status import State, Status, overall
 Address = tuple[str, int | None]  # an entry's name, and the number of one of its runs
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Item:
     """One run, with everything that it can be filtered and sorted by."""
 
@@ -25,14 +26,6 @@ class Item:
     state: State
     values: dict[str, Any]
     text: str
-
-    @classmethod
-    def of(cls, number: int, run: Run, state: State) -> "Item":
-        entry = run.entry
-        words = {"name": entry.name, "solver": entry.solver_name, "status": state.status.value}
-        values = {**state.summary, **_with_reciprocals(run), **words, "note": entry.note}
-        text = " ".join([*words.values(), entry.note]).casefold()
-        return cls((entry.name, number), run, state, values, text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,13 +106,22 @@ class Catalogue:
 
 def _row(session: Session, entry: Entry, old: Row | None) -> Row:
     states = [session.state(run) for run in entry.runs]
-    if old is None or old.entry is not entry or not old.items:
-        return Row(entry, [Item.of(n, run, states[n]) for n, run in enumerate(entry.runs)])
-    items = [
-        item if item.state == states[n] else Item.of(n, item.run, states[n])
-        for n, item in enumerate(old.items)
-    ]
-    return old if items == old.items else Row(entry, items)
+    kept = old.items if old and old.entry is entry else ()
+    if old and [item.state for item in kept] == states:
+        return old
+    words = {"name": entry.name, "solver": entry.solver_name, "note": entry.note}
+    text = " ".join(words.values()).casefold()
+    parameters = entry.solver.parameters if entry.solver else ()
+    aliases = [parameter for parameter in parameters if isinstance(parameter, Reciprocal)]
+
+    def item(number: int, run: Run, state: State) -> Item:
+        if kept and kept[number].state == state:
+            return kept[number]
+        params = _with_reciprocals(run.params, aliases)
+        values = {**state.summary, **params, **words, "status": state.status}
+        return Item((entry.name, number), run, state, values, f"{text} {state.status}")
+
+    return Row(entry, list(map(item, count(), entry.runs, states)))
 
 
 def _differing(rows: Sequence[Row]) -> dict[str, list[str]]:
@@ -144,12 +146,10 @@ def _differing(rows: Sequence[Row]) -> dict[str, list[str]]:
     }
 
 
-def _with_reciprocals(run: Run) -> dict[str, Any]:
-    """A run's parameters, with both forms of those that can be given in two ways."""
-    params = dict(run.params)
-    for alias in run.solver.parameters if run.solver else ():
-        if isinstance(alias, Reciprocal):
-            for known, other in ((alias.name, alias.of), (alias.of, alias.name)):
-                if isinstance(value := params.get(known), float):
-                    params.setdefault(other, 1 / value if value else math.inf)
+def _with_reciprocals(params: Params, aliases: Sequence[Reciprocal]) -> Params:
+    """Both forms of the parameters that can be given in two ways."""
+    for alias in aliases:
+        known, other = (alias.name, alias.of) if alias.name in params else (alias.of, alias.name)
+        if isinstance(value := params.get(known), float):
+            params = {**params, other: 1 / value if value else math.inf}
     return params

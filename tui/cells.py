@@ -17,7 +17,7 @@ def cell(row: Row, column: str, look: Look, *, unfolded: bool) -> tuple[str, Sty
     if column == "solver":
         return "" if row.point else printable(row.entry.solver_name), FAINT
     if not row.items:
-        return "", FAINT
+        return "reading…" * (column == "status"), FAINT
     if column == "status":
         symbol, colour = STATUS[row.status]
         return f"{symbol} {_status(row)}", look.ink(colour)

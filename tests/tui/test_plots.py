@@ -33,7 +33,7 @@ async def test_tabs_axes_zoom_pan_and_full_screen(visit):
         await user.press("0", "f")
         await user.no_longer_sees("Runs")
         assert (plot.picture.x.low, plot.picture.x.high) == (0, 1)
-        assert plot.picture.columns > 65 and plot.picture.rows > 14
+        await user.until(lambda: plot.picture.columns > 65 and plot.picture.rows > 14)
         await user.press("escape")
         await user.sees("Runs")
 
