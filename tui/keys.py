@@ -7,6 +7,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.widget import Widget
+from textual.widgets import Input
 
 from spikescape.plugins.render.look import BOLD, FAINT
 from spikescape.tui.theme import themed
@@ -59,9 +60,9 @@ class KeyHints(Widget):
     def render(self) -> Text:
         ink = themed(self).look.ink("orange") + BOLD
         hints: dict[str, Text] = {}
-        last = Text()
+        last, typing = Text(), isinstance(self.screen.focused, Input)
         for node, binding, *_ in self.screen.active_bindings.values():
-            if binding.show:
+            if binding.show and not (typing and len(binding.key_display or "") == 1):
                 hint = Text.assemble(
                     " ", (binding.key_display or "", ink), f" {binding.description} "
                 )

@@ -178,7 +178,8 @@ class RunTable(Widget, can_focus=True):
     def _go_to(self, line: int) -> None:
         self.cursor = max(min(line, len(self.rows) - 1), 0)
         self._redraw()
-        self.post_message(self.Changed())
+        # A message bubbles no further than its sender, which by default is whoever called this.
+        self.post_message(self.Changed().set_sender(self))
 
     def _redraw(self) -> None:
         self._lines = None

@@ -57,8 +57,12 @@ async def test_columns_folds_filter_and_order(visit):
         await user.type("rate>1 order=3")
         await user.press("enter")
         assert [line[0] for line in user.table[1:]] == ["▾", "3", "2"]
+        await user.press("/")
+        await user.type("failed")
+        await user.sees("─ doomed ─", "✗ failed")
+        assert "/ filter" not in user.lines[-1]
         await user.press("escape")
-        await user.sees("doomed")
+        await user.sees("slow")
 
 
 async def test_a_large_session_formats_only_the_lines_in_view(visit, monkeypatch):
