@@ -110,13 +110,11 @@ def in_own_process(t_max: float) -> tuple[float, float]:
 
 
 def compare(peer: Peer, ours: dict[float, tuple[float, dict]]) -> None:
-    print(f"{peer.name}: {peer.seconds[-1]:.0f} s to t = {peer.t[-1]:.0f}", end=", ")
-    print(f"error in E {peer.error:.0e}\n")
     rows = []
     for t, (seconds, summary) in ours.items():
-        finer = flow(**PURE, t_max=t, tol=1e-8) if t <= 1e6 else None
+        finer = flow(**PURE, t_max=t, tol=1e-8)
         keys = ("energy_final", "c_t0_final")
-        errors = [f"{abs(summary[k] - finer[k]):.0e}" if finer else "" for k in keys]
+        errors = [f"{abs(summary[k] - finer[k]):.0e}" for k in keys]
         ratio = f"{peer.cost(t) / seconds:,.0f}" + ("*" if t > peer.t[-1] * 1.01 else "")
         against_d = f"D/{peer.cost(1e3) / seconds:.3g}" + (
             f" (D/{TARGETS[t]:g})" if t in TARGETS else ""
@@ -199,6 +197,10 @@ def main() -> None:
     times = [10.0**n for n in range(1, round(math.log10(options.longest)) + 1)]
     ours = {t: timed(**PURE, t_max=t) for t in times}
     peers = [*([dynamite(options.dynamite)] if options.dynamite else []), uniform_grid()]
+    rows = (
+        [peer.name, f"{peer.t[-1]:.0f}", peer.seconds[-1], f"{peer.error:.0e}"] for peer in peers
+    )
+    print_table(["peer", "to t", "seconds", "error in E"], rows)
     compare(peers[0], ours)
     scaling()
     if options.plot:

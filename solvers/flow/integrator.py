@@ -11,17 +11,26 @@ from spikescape.solvers.flow.curves import Sample
 from spikescape.solvers.flow.stepper import Stalled, Stepper
 from spikescape.solvers.model import Floats, Model
 
+FINEST_TOL = 1e-10  # below it, rounding errors show at long times
+STEEP = 3.0
+
 
 class Flow:
     """The flow as far as it is known."""
 
-    def __init__(self, stepper: Stepper, t_max: float, stop_at_escape: bool) -> None:
+    def __init__(
+        self,
+        stepper: Stepper,
+        t_max: float,
+        stop_at_escape: bool,
+        checkpoint: dict[str, Floats] | None = None,
+    ) -> None:
         self.stepper, self.t_max, self.stop_at_escape = stepper, t_max, stop_at_escape
         m0 = stepper.m0
         self.m_star = outermost_fixed_point(stepper.model, 1 if m0 > 0 else -1) if m0 else None
         self._escape = 0.0 if self.m_star and m0 / self.m_star >= 0.5 else None
         self._panels_searched = 0
-        self._before_landing: dict[str, Floats] | None = None
+        self._checkpoint = checkpoint
 
     @property
     def t_c(self) -> float | None:
@@ -47,11 +56,11 @@ class Flow:
 
     def checkpoint(self) -> dict[str, Floats]:
         """The last state that owes nothing to `t_max`: any longer run would pass through it."""
-        return self._before_landing or self.stepper.state()
+        return self._checkpoint or self.stepper.state()
 
     def advance(self) -> None:
         if self.stepper.next_end() > self.t_max:
-            self._before_landing = self.checkpoint()
+            self._checkpoint = self.checkpoint()
         with np.errstate(all="ignore"):  # a diverging attempt is rejected, and retried
             self.stepper.advance(self.t_max)
 
@@ -93,7 +102,18 @@ def integrate(
     stepper = Stepper(model, m0, tol, np.array(waiting_times, float))
     if resume is not None and resume["ends"][-1] < t_max:
         stepper.restore(resume)
-    flow = Flow(stepper, t_max, stop_at_escape)
+    flow = _follow(Flow(stepper, t_max, stop_at_escape), on_step)
+
+    # A relative error `tol` in the time of the escape shows in the final values if t_max is in its
+    # steep part. Such a run is done again, finely enough for that.
+    if flow.t_final == t_max and (steepness := stepper.steepness()) > STEEP and tol > FINEST_TOL:
+        finer = Stepper(model, m0, max(tol / steepness, FINEST_TOL), stepper.curves.waiting_times)
+        flow = _follow(Flow(finer, t_max, stop_at_escape, flow.checkpoint()), on_step)
+    return flow
+
+
+def _follow(flow: Flow, on_step: Callable[[Flow], None] | None) -> Flow:
+    stepper = flow.stepper
     while not stepper.curves.values or flow.t_final < flow.t_goal:
         try:
             flow.advance()
@@ -101,7 +121,7 @@ def integrate(
             reason = (
                 "its history would outgrow the memory; lower t_max or raise tol"
                 if isinstance(cause, MemoryError)
-                else f"no step size meets tol = {tol:g} there; raise tol or lower t_max"
+                else f"no step size meets tol = {stepper.tol:.2g} there; raise tol or lower t_max"
             )
             known = flow if stepper.curves.values else None
             raise FlowFailure(f"the flow stopped at t = {stepper.t:.6g}: {reason}", known) from None

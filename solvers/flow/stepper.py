@@ -45,7 +45,7 @@ class Candidate:
 
 class Stepper:
     def __init__(self, model: Model, m0: float, tol: float, waiting_times: Floats) -> None:
-        self.model, self.m0, self._control = model, m0, Control(tol)
+        self.model, self.m0, self.tol, self._control = model, m0, tol, Control(tol)
         self._dq = np.array([model.strength(k) for k in range(model.channels[-1][0], 0, -1)])
         self._rate = model.d2q(1.0) ** 0.5
         self._first_step = 0.3 / (self._rate + model.d2q(abs(m0)))
@@ -68,6 +68,13 @@ class Stepper:
     @property
     def nodes(self) -> int:
         return self.history.size - START
+
+    def steepness(self) -> float:
+        """The largest |d value / d ln t| now, among m, μ, E and C(t, 0), each in its unit."""
+        earlier, now = np.array(
+            self.curves.sample(self.t * np.array([1 - 1e-5, 1]))[1 : 1 + AGING]
+        ).T
+        return float(np.abs((now - earlier) / self._units()[:AGING]).max() / 1e-5)
 
     def next_end(self) -> float:
         """Panels end on each waiting time, and steps start small again after it."""

@@ -104,6 +104,14 @@ def test_random_models_agree_with_a_finer_run(seed):
     assert np.all(abs(sample.m) <= 1)
 
 
+@pytest.mark.parametrize(("x", "t_max"), [(2.7, 125), (2.1, 1370)])
+def test_final_values_in_the_steep_part_of_an_escape(x, t_max):
+    flows = (integrate(Model.of({2: x, 3: 1}), 1e-10, t_max, tol) for tol in (1e-5, 1e-10))
+    ours, finest = (np.array(flow.sample([t_max])[1:5]).ravel() for flow in flows)
+    assert 0.05 < finest[0] < 0.75
+    assert ours == pytest.approx(finest, abs=1e-5)
+
+
 def test_exact_properties_of_a_pure_model():
     sample = integrate(Model.of({5: 2}), 0, 200).sample()
     assert sample.mu == pytest.approx(-5 * sample.energy, abs=1e-12)
