@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
@@ -65,7 +66,7 @@ def run(
     `plugins` are `.py` files that provide solvers. Raise ParameterError on bad input, and
     SolverError if the run fails.
     """
-    return run_one(plugins_in(plugins), solver, params, session, name, progress)
+    return run_one(plugins_in(plugins, solver), solver, params, session, name, progress)
 
 
 def sweep(
@@ -85,7 +86,8 @@ def sweep(
     A point that fails shows in its row. With `session`, results are saved and never computed twice.
     """
     jobs = None if jobs is None else Integer("jobs", None, "", low=1).parse(jobs)
-    return run_many(plugins_in(plugins), solver, params, session, name, jobs, scheduler, progress)
+    found = plugins_in(plugins, solver)
+    return run_many(found, solver, params, session, name, jobs, scheduler, progress)
 
 
 def load(session: AnyPath, *names: str, plugins: AnyPath | Iterable[AnyPath] = ()) -> Table:
@@ -97,9 +99,15 @@ def load(session: AnyPath, *names: str, plugins: AnyPath | Iterable[AnyPath] = (
         return Table(opened, select(opened, names) if names else opened.runs())
 
 
-def plugins_in(files: AnyPath | Iterable[AnyPath]) -> Plugins:
+def plugins_in(files: AnyPath | Iterable[AnyPath], needed: str | None = None) -> Plugins:
+    """A file that cannot be used is an error if the `needed` solver is missing, else a warning."""
     paths = [files] if isinstance(files, str | os.PathLike) else list(files)
-    return Plugins(paths) if paths else _installed_plugins()
+    plugins = Plugins(paths) if paths else _installed_plugins()
+    if needed is not None:
+        plugins.solver(needed)
+    for problem in plugins.problems(of_files=True):
+        warnings.warn(problem, stacklevel=3)
+    return plugins
 
 
 @cache

@@ -57,9 +57,6 @@ class Plugins:
         }
         self._providers: dict[str, _Plugin] = {}
         self._lock = threading.RLock()
-        for plugin in self._files:
-            for problem in self._problems_of(plugin):
-                raise ParameterError("plugin", problem)
 
     def solver(self, name: str) -> Solver:
         return self._provider(name).solvers[name]
@@ -68,9 +65,10 @@ class Plugins:
         with self._lock:
             return {name: self.solver(name) for plugin in self._all for name in plugin.solvers}
 
-    def problems(self) -> list[str]:
+    def problems(self, *, of_files: bool = False) -> list[str]:
         with self._lock:
-            return [problem for plugin in self._all for problem in self._problems_of(plugin)]
+            plugins = self._files if of_files else self._all
+            return [problem for plugin in plugins for problem in self._problems_of(plugin)]
 
     def origin(self, name: str) -> str:
         """Where a solver comes from, in words."""
@@ -168,19 +166,31 @@ def _builtin(point: EntryPoint) -> list[Solver]:
 
 
 def _installed(point: EntryPoint) -> list[Solver]:
-    from spikescape.plugins.probe import probe
+    from spikescape.plugins.probe import files_of, probe
 
-    probe(point)
-    with redirect_stdout(sys.stderr):
-        return list(map(_guarded, _offered_by(point.load())))
+    if point.module not in sys.modules:
+        probe(_load_entry_point, point.value, files_of(point.module))
+    return _load_entry_point(point.value)
 
 
 def _from_file(file: Path) -> list[Solver]:
+    from spikescape.plugins.probe import probe
+
+    probe(_load_file, str(file), [file])
+    return _load_file(str(file))
+
+
+def _load_entry_point(value: str) -> list[Solver]:
+    with redirect_stdout(sys.stderr):
+        return list(map(_guarded, _offered_by(EntryPoint("", value, hooks.GROUP).load())))
+
+
+def _load_file(file: str) -> list[Solver]:
     """A file is edited far more often than its version, so its content joins the version."""
-    source = file.read_bytes()
+    source = Path(file).read_bytes()
     digest = hashlib.sha256(source).hexdigest()[:8]
     module = ModuleType(f"spikescape_plugin_{digest}")
-    module.__file__ = str(file)
+    module.__file__ = file
     sys.modules[module.__name__] = module
     with redirect_stdout(sys.stderr):
         exec(compile(source, file, "exec"), vars(module))

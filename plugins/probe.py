@@ -1,18 +1,13 @@
-"""Import a new plugin in a child first: an import that hangs or crashes cannot be caught."""
-
-from __future__ import annotations
+"""Load a new plugin in a child first: an import that hangs or crashes cannot be caught."""
 
 import hashlib
 import os
 import subprocess
 import sys
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
 
 PATIENCE = 10.0  # seconds
 SURVIVED = 42
@@ -21,8 +16,9 @@ SURVIVED = 42
 _TRIAL = f"""
 import os, sys
 from importlib import import_module
+_, module, function, source = sys.argv
 try:
-    import_module(sys.argv[1])
+    getattr(import_module(module), function)(source)
 finally:
     os._exit({SURVIVED})
 """
@@ -34,18 +30,19 @@ def child_environment() -> dict[str, str]:
     return {**os.environ, "PYTHONPATH": path}
 
 
-def probe(point: EntryPoint) -> None:
-    """Raise ImportError if the import does not come back. A pass holds until the plugin changes."""
+def probe(load: Callable[[str], object], source: str, files: Iterable[Path]) -> None:
+    """Raise ImportError if `load(source)` does not come back. A pass holds until a file changes."""
     from platformdirs import user_cache_path
 
-    passed = user_cache_path("spikescape") / "plugins" / _fingerprint(point)
-    if point.module in sys.modules or os.access(passed, os.F_OK):
+    stamps = [(str(file), file.stat().st_ctime_ns) for file in files if file.exists()]
+    fingerprint = hashlib.sha256(repr((sys.prefix, source, stamps)).encode()).hexdigest()[:24]
+    passed = user_cache_path("spikescape") / "plugins" / fingerprint
+    if os.access(passed, os.F_OK):
         return
     quiet = subprocess.DEVNULL
-    command = [sys.executable, "-P", "-c", _TRIAL, point.module]
     try:
         code = subprocess.call(
-            command,
+            [sys.executable, "-P", "-c", _TRIAL, load.__module__, load.__name__, source],
             stdin=quiet,
             stdout=quiet,
             stderr=quiet,
@@ -61,11 +58,9 @@ def probe(point: EntryPoint) -> None:
         passed.touch()
 
 
-def _fingerprint(point: EntryPoint) -> str:
-    spec = find_spec(point.module.partition(".")[0])
+def files_of(module: str) -> list[Path]:
+    """The sources at the top of its package, found without importing it."""
+    spec = find_spec(module.partition(".")[0])
     folders = spec.submodule_search_locations if spec else None
     files = [path for folder in folders or () for path in sorted(Path(folder).glob("*.py"))]
-    if spec and spec.has_location and spec.origin:
-        files.append(Path(spec.origin))
-    stamps = [(str(file), file.stat().st_mtime_ns) for file in files if file.exists()]
-    return hashlib.sha256(repr((sys.prefix, point.value, stamps)).encode()).hexdigest()[:24]
+    return [*files, Path(spec.origin)] if spec and spec.has_location and spec.origin else files

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -11,7 +12,10 @@ import click
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 plugin_option = click.option(
-    "--plugin", multiple=True, type=Path, metavar="FILE", help="Load solvers from this .py file."
+    "--plugin",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Load solvers from this .py file.",
 )
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Runs at a time. Default: all cores."
@@ -39,6 +43,7 @@ class Group(click.Group):
         # takes a sixth of a short command's time.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
+        warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt as interruption:

@@ -60,7 +60,7 @@ def run(
     from spikescape.cli.display import print_result, showing_partial
     from spikescape.cli.stdout import Stdout
 
-    out, plugins = Stdout(), plugins_in(plugin)
+    out, plugins = Stdout(), plugins_in(plugin, solver)
     in_this_process = session is None and plugins.is_builtin(solver)
     if in_this_process and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         # Python would notice Ctrl-C only once compiled code returns, and there is nothing to save.
@@ -102,12 +102,12 @@ def sweep(
     from spikescape.cli.display import print_table, require_done
     from spikescape.cli.stdout import Stdout
 
-    out, given = Stdout(), parse_settings(settings)
+    out, plugins, given = Stdout(), plugins_in(plugin, solver), parse_settings(settings)
     for ending in (signal.SIGHUP, signal.SIGTERM):
         # Workers outlive this process, which is of no use if nobody knows where they save.
         if session is None and signal.getsignal(ending) is signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)
-    table = run_many(plugins_in(plugin), solver, given, session, name, jobs, scheduler, True)
+    table = run_many(plugins, solver, given, session, name, jobs, scheduler, True)
     print_table(out, table, as_json, as_csv)
     require_done(table)
 

@@ -52,6 +52,14 @@ def test_the_example_installs_and_runs(cli, install, root, tmp_path, monkeypatch
     assert summary["m"] == pytest.approx((8 / 9) ** 0.5, abs=0.02)
 
 
+def test_a_file_that_crashes_on_import_is_named_once_and_spares_other_solvers(cli):
+    Path("crash.py").write_text("import ctypes; ctypes.string_at(0)")
+    for solver, status, start in (("state-evolution", 0, "Warning"), ("mine", 2, "Error")):
+        (line,) = cli("run", solver, "--plugin", "crash.py", status=status).stderr.splitlines()
+        assert line.startswith(start) and "crash.py failed to load" in line
+    assert "absent.py" in cli("solvers", "--plugin", "absent.py", status=2).stderr
+
+
 def test_the_tutorial_is_the_example(root):
     example = (root / "examples/spectral/spikescape_spectral.py").read_text("utf-8")
     assert example in (root / "docs/plugins.md").read_text("utf-8")

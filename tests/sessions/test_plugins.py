@@ -16,6 +16,21 @@ from spikescape.sessions.session import Session
 from spikescape.sessions.table import tidy_table
 
 
+@pytest.fixture(params=["installed", "file"])
+def plugins_with(request, install, tmp_path):
+    def plugins_with(name, source):
+        if request.param == "installed":
+            install(name, source)
+            return Plugins()
+        (file := tmp_path / f"{name}.py").write_text(source)
+        return Plugins([file])
+
+    return plugins_with
+
+
+HOOK = "from spikescape.plugins import hookimpl\n@hookimpl\ndef spikescape_solvers(): "
+
+
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
@@ -25,17 +40,13 @@ from spikescape.sessions.table import tidy_table
         ("import os; os._exit(0)", "crashes the process"),
         ("import ctypes; ctypes.string_at(0)", "crashes the process"),
         ("", "no @hookimpl"),
-        (
-            "from spikescape.plugins import hookimpl\n"
-            "@hookimpl\ndef spikescape_solvers(): return [42]",
-            "must return Solvers, not int",
-        ),
+        (HOOK + "return [42]", "must return Solvers, not int"),
+        (HOOK + "import os; os._exit(0)", "crashes the process"),
     ],
 )
-def test_a_plugin_that_fails_to_load_is_named(install, toy_source, source, cause):
-    install("broken", source)
+def test_a_plugin_that_fails_to_load_is_named(install, toy_source, plugins_with, source, cause):
     install("sound", toy_source)
-    plugins = Plugins()
+    plugins = plugins_with("broken", source)
     assert run(plugins, "toy", {"x": 3}).summary["square"] == 9
     (problem,) = [problem for problem in plugins.problems() if "broken" in problem]
     assert cause in problem
@@ -43,10 +54,10 @@ def test_a_plugin_that_fails_to_load_is_named(install, toy_source, source, cause
         plugins.solver("broken")
 
 
-def test_a_plugin_that_hangs_on_import_is_given_up(install, monkeypatch):
+def test_a_plugin_that_hangs_on_import_is_given_up(plugins_with, monkeypatch):
     monkeypatch.setattr(probe, "PATIENCE", 0.3)
-    install("sleeper", "import time; time.sleep(600)")
-    assert any("sleeper" in text and "did not finish" in text for text in Plugins().problems())
+    plugins = plugins_with("sleeper", "import time; time.sleep(600)")
+    assert any("sleeper" in text and "did not finish" in text for text in plugins.problems())
 
 
 def test_a_name_that_is_taken_stays_with_its_owner(install, toy_source, capsys):
@@ -67,9 +78,15 @@ def test_a_bug_in_a_check_costs_one_run(tmp_path, toy_source):
         run(Plugins([file]), "toy", {})
 
 
-def test_a_bad_plugin_file_is_bad_input(tmp_path):
-    with pytest.raises(ParameterError, match=r"^plugin: .*absent\.py.*No such file"):
-        Plugins([tmp_path / "absent.py"])
+def test_a_file_that_breaks_while_a_session_is_open_costs_only_its_runs(tmp_path, toy_source):
+    (file := tmp_path / "edited.py").write_text(toy_source)
+    with Session(tmp_path / "study", Plugins([file]), create=True) as session:
+        runs = [session.add(solver, {}).runs[0] for solver in ("toy", "state-evolution")]
+        file.write_text("def (")
+        compute(session, jobs=1)
+        own, other = map(session.state, runs)
+    assert (own.status, other.status) == ("failed", "done")
+    assert "edited.py failed to load: SyntaxError" in own.message
 
 
 def test_listing_solvers_and_opening_sessions_load_no_heavy_library():
