@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from spikescape.plugins.parameters import Parameter, ParameterError, Params, Reciprocal
@@ -72,7 +74,7 @@ class Solver:
     extends: Sequence[str] = ()  # parameters that checkpoints do not depend on
 
     def parameter(self, name: str) -> Parameter:
-        known = {parameter.name: parameter for parameter in self.parameters}
+        known = self._by_name
         if name not in known:
             raise ParameterError(name, f"{self.name} has no such parameter; {suggest(name, known)}")
         return known[name]
@@ -81,31 +83,38 @@ class Solver:
         """Validate, and fill in defaults. The result is valid input, and holds no None."""
         declared = {name: self.parameter(name) for name in given}
         values = {k: declared[k].parse(v) for k, v in given.items() if v is not None}
-        replaced = set()
-        for name in values:
-            if isinstance(alias := declared[name], Reciprocal):
+        filled = self._defaults | values
+        for alias in self._aliases:
+            if alias.name in values:
                 if alias.of in values:
-                    raise ParameterError(name, f"give either {name} or {alias.of}, not both")
-                replaced.add(alias.of)
-        resolved = {
-            p.name: values[p.name] if p.name in values else p.parse(p.default)
-            for p in self.parameters
-            if p.name in values or (p.default is not None and p.name not in replaced)
-        }
+                    raise ParameterError(
+                        alias.name, f"give either {alias.name} or {alias.of}, not both"
+                    )
+                filled.pop(alias.of, None)
+        resolved = {name: copy(filled[name]) for name in self._by_name if name in filled}
         if self.check is not None:
             self.check(self.arguments(resolved))
         return resolved
 
     def arguments(self, resolved: Params) -> dict[str, Any]:
         """What `solve` is given: every parameter, None if unset, with reciprocals folded in."""
-        aliases = [p for p in self.parameters if isinstance(p, Reciprocal)]
-        arguments = {
-            p.name: resolved.get(p.name) for p in self.parameters if not isinstance(p, Reciprocal)
-        }
-        for alias in aliases:
-            if (value := resolved.get(alias.name)) is not None:
+        arguments = {name: resolved.get(name) for name in self._by_name}
+        for alias in self._aliases:
+            if (value := arguments.pop(alias.name)) is not None:
                 arguments[alias.of] = 1 / value if value else math.inf
         return arguments
+
+    @cached_property
+    def _by_name(self) -> dict[str, Parameter]:
+        return {parameter.name: parameter for parameter in self.parameters}
+
+    @cached_property
+    def _defaults(self) -> dict[str, Any]:
+        return {p.name: p.parse(p.default) for p in self.parameters if p.default is not None}
+
+    @cached_property
+    def _aliases(self) -> list[Reciprocal]:
+        return [parameter for parameter in self.parameters if isinstance(parameter, Reciprocal)]
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
