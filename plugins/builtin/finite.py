@@ -152,6 +152,8 @@ def _run_seeds(
             lambda: _output(runs or [run], clock, experiment, method),
         )
 
+    if (m0 := experiment.theory_start(runs)) is not None:
+        method.theory(m0)  # now, or the first partial curves would wait for it to compile
     for seed in range(params["seed"], params["seed"] + seeds):
         context.report(len(runs) / seeds, "preparing the instance")
         instance = experiment.instance(seed)
@@ -166,11 +168,13 @@ def _run_seeds(
 def _output(runs: Sequence[Run], clock: Clock, experiment: Experiment, method: Method) -> Output:
     from spikescape.solvers.finite.ensemble import arrays_of, summary_of
 
-    arrays = arrays_of(runs, clock.array, method.theory)
+    m0 = experiment.theory_start(runs)
+    arrays = arrays_of(runs, clock.array, {} if m0 is None else method.theory(m0))
     summary = summary_of(runs, arrays)
     summary |= {clock.final: clock.kind(arrays[clock.array][-1]), "n": experiment.n}
     label = f"N = {experiment.n}" + f", {len(runs)} seeds" * (len(runs) > 1)
-    theory = "N → ∞" + ", from m0 = 1/√N" * (experiment.m0 is None)
+    sign = "−" if m0 and m0 < 0 else ""
+    theory = "N → ∞" + f", from m0 = {sign}1/√N" * (experiment.m0 is None)
     return Output(summary, arrays, _plots(arrays, clock.array, label, theory))
 
 

@@ -1,7 +1,9 @@
 """Run an algorithm on an instance, and say what the theory expects of it."""
 
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +22,7 @@ from spikescape.solvers.model import Floats, Model
 class Method(NamedTuple):
     steps: Callable[[Instance, np.random.Generator], Iterator[Step]]
     last_time: float
-    theory: Mapping[str, Floats]  # curves at N → ∞, a value for each step
+    theory: Callable[[float], Mapping[str, Floats]]  # curves at N → ∞ from an m0, for each step
 
 
 @dataclass(frozen=True)
@@ -33,23 +35,27 @@ class Experiment:
     tol: float
     eigenvalues: int = 0
 
-    @property
-    def theory_start(self) -> float | None:
-        """The theory's m0. For a random start it is the typical overlap, and only a guide."""
+    def theory_start(self, runs: Sequence[Run]) -> float | None:
+        """The theory's m0, or None without a signal.
+
+        For a random start it is the typical overlap, on the side that the runs took: only a guide.
+        """
         if self.data and self.data.signal is None:
             return None
-        return self.n**-0.5 if self.m0 is None else self.m0
+        if self.m0 is not None:
+            return self.m0
+        return math.copysign(self.n**-0.5, sum(run.curves()["m"][-1] for run in runs))
 
     def amp(self, iterations: int) -> Method:
         def steps(instance: Instance, random: np.random.Generator) -> Iterator[Step]:
             return amp(instance, self.m0, random, self.temperature, iterations)
 
-        if (m0 := self.theory_start) is None:
-            return Method(steps, iterations, {})
-        q0 = initial_q(self.m0, self.temperature)
-        return Method(
-            steps, iterations, theory.amp(self.model, m0, q0, self.temperature, iterations)
-        )
+        @cache
+        def expected(m0: float) -> Mapping[str, Floats]:
+            q0 = initial_q(self.m0, self.temperature)
+            return theory.amp(self.model, m0, q0, self.temperature, iterations)
+
+        return Method(steps, iterations, expected)
 
     def descent(self, t_max: float, points: int, dt: float) -> Method:
         times = recording_times(self.model, t_max, points)
@@ -60,9 +66,11 @@ class Experiment:
                 return langevin(instance, x, times, dt, self.temperature, random)
             return gradient_flow(instance, x, times, dt, self.tol)
 
-        if self.temperature or (m0 := self.theory_start) is None:
-            return Method(steps, t_max, {})
-        return Method(steps, t_max, theory.flow(self.model, m0, times))
+        @cache
+        def expected(m0: float) -> Mapping[str, Floats]:
+            return {} if self.temperature else theory.flow(self.model, m0, times)
+
+        return Method(steps, t_max, expected)
 
     def instance(self, seed: int) -> Instance:
         return self.data or generate(self.model, self.n, seed)

@@ -80,3 +80,11 @@ def test_impossible_requests_name_the_field(descent, given, field):
     with pytest.raises(ParameterError) as refusal:
         descent(**given)
     assert refusal.value.field == field
+
+
+@pytest.mark.parametrize("solver", ["amp", "descent"])
+def test_from_a_random_start_the_theory_takes_the_side_of_the_run(request, solver):
+    run = request.getfixturevalue(solver)
+    results = [run(n=40, inv_delta2=8, seed=seed).arrays for seed in range(6)]
+    sides = [(np.sign(arrays["m"][-1]), np.sign(arrays["m_theory"][-1])) for arrays in results]
+    assert set(sides) == {(1, 1), (-1, -1)}
