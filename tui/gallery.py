@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from spikescape.plugins import Plot
+from spikescape.plugins import Line, Plot
 from spikescape.plugins.contract import Arrays
 from spikescape.plugins.render.text import describe, differing
 from spikescape.sessions.results import Result
@@ -20,6 +20,12 @@ WITHOUT_RESULT = (Status.NEW, Status.QUEUED, Status.INVALID, Status.DAMAGED)
 class Figure:
     plot: Plot
     arrays: Arrays
+
+    def hides_negatives(self) -> bool:
+        """Whether a logarithmic axis leaves out part of a curve that a linear one would show."""
+        lines = [layer for layer in self.plot.layers if isinstance(layer, Line)]
+        sides = [side for side in "xy" if getattr(self.plot, side).log]
+        return any((self.arrays[getattr(line, s)] < 0).any() for line in lines for s in sides)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +71,12 @@ def numeric_parameters(items: Sequence[Item]) -> list[str]:
 
 
 def numeric_results(items: Sequence[Item]) -> list[str]:
+    """The summary values that are numbers, with the solver's key results first."""
     summaries = (item.state.summary for item in items)
-    keys = (k for summary in summaries for k, v in summary.items() if isinstance(v, int | float))
-    return list(dict.fromkeys(keys))
+    keys = {k: None for each in summaries for k, v in each.items() if isinstance(v, int | float)}
+    solver = items[0].run.solver if items else None
+    foremost = [key for key in (solver.key_results if solver else ()) if key in keys]
+    return list(dict.fromkeys([*foremost, *keys]))
 
 
 def _caveat(item: Item, result: Result) -> str:

@@ -75,6 +75,7 @@ class PlotView(Widget, can_focus=True):
         self.viewport = Viewport()
         self.cursor: Cursor | None = None
         self._picture: Picture | None = None
+        self._warning = ""
 
     @property
     def figure(self) -> Figure | None:
@@ -93,6 +94,7 @@ class PlotView(Widget, can_focus=True):
 
             self._picture = draw(figure.plot, figure.arrays, *self.size, themed(self).look)
             self.cursor = self.cursor and place(figure, self._picture, self.cursor)
+            self._warning = "the log axis hides negative values" * figure.hides_negatives()
         return self._picture
 
     def show(self, gallery: Gallery, subject: str) -> None:
@@ -222,7 +224,7 @@ class PlotView(Widget, can_focus=True):
         """Add the cursor, and on the top line its reading or else the caption."""
         ink = themed(self).look.ink("orange")
         if y == 0:
-            text = self._reading() or printable(self.gallery.caption)
+            text = self._reading() or self._warning or printable(self.gallery.caption)
             note = Segment(f" {text}", ink + BOLD if self.cursor else ink)
             return _written(strip, max(self.size.width - note.cell_length, 0), note)
         if self.cursor and (cell := picture.cell(self.cursor.x, self.cursor.y)):

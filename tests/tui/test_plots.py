@@ -38,6 +38,14 @@ async def test_tabs_axes_zoom_pan_and_full_screen(visit):
         await user.sees("Runs")
 
 
+async def test_a_log_axis_says_when_it_hides_part_of_a_curve(visit):
+    async with visit() as user:
+        await user.press("y")
+        await user.sees("the log axis hides negative values")
+        await user.press("]")
+        await user.no_longer_sees("hides negative")
+
+
 async def test_the_cursor_reads_true_values_and_the_view_follows_it(visit):
     async with visit() as user:
         await user.press("]", "v")
