@@ -12,8 +12,9 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, cast
 
+from spikescape import __version__
 from spikescape.sessions.files import SessionError, stamp
-from spikescape.sessions.jobs import Job, Outcome, own_version
+from spikescape.sessions.jobs import Job, Outcome
 from spikescape.sessions.results import Packed, Progress
 from spikescape.sessions.workers import TICK, Event
 
@@ -87,7 +88,7 @@ class ClusterPool:
     def _send(self, job: Job, workers: set[str] | None = None) -> None:
         future = self._client.submit(
             _task(),
-            own_version(),
+            __version__,
             pickle.dumps((job, self._plugins, self._topic)),
             *(self._input(path) for path in job.files.values()),
             key=f"{job.solver}-{uuid.uuid4().hex}",
@@ -166,14 +167,11 @@ def _task() -> Callable[..., tuple[str, bytes | str]]:
 
     def spikescape_run(wanted: str, order: bytes, *inputs: bytes) -> tuple[str, bytes | str]:
         """The worker's address, and the pickled outcome or why this worker is unfit."""
-        from importlib.metadata import version
-
         from distributed import get_worker
 
         try:
+            from spikescape import __version__ as installed
             from spikescape.sessions.cluster_task import carry_out
-
-            installed = version("spikescape")
         except ImportError as error:
             return get_worker().address, f"Spikescape is not installed there ({error})"
         if installed != wanted:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 import sys
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from spikescape import __version__
 from spikescape.plugins import File, Output, ParameterError, Params, Solver
 from spikescape.sessions.files import stamp
 from spikescape.sessions.results import Packed, Result
@@ -79,14 +80,7 @@ def software() -> dict[str, str]:
     """The versions that this process computes with."""
     loaded = [name for name in ("numpy", "scipy", "numba") if name in sys.modules]
     libraries: dict[str, str] = {name: str(sys.modules[name].__version__) for name in loaded}
-    return {"spikescape": own_version(), "python": sys.version.split()[0], **libraries}
-
-
-@cache
-def own_version() -> str:
-    from importlib.metadata import version
-
-    return version("spikescape")
+    return {"spikescape": __version__, "python": sys.version.split()[0], **libraries}
 
 
 def input_files(solver: Solver, params: Params, folder: Path) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from spikescape import __version__
 from spikescape.cli import browsing, extending, solving
 from spikescape.cli.command import BAD_INPUT, Group, fail, jobs_option, plain_option, plugin_option
 
@@ -16,7 +17,7 @@ from spikescape.cli.command import BAD_INPUT, Group, fail, jobs_option, plain_op
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[COMMAND] ...",
 )
-@click.version_option(package_name="spikescape")
+@click.version_option(__version__)
 @plugin_option
 @jobs_option
 @plain_option
