@@ -135,8 +135,16 @@ def compare(peer: Peer, ours: dict[float, tuple[float, dict]]) -> None:
 
 def scaling() -> None:
     times = (1e3, 1e4, 1e5, 1e6)
-    rows = ([name, *(timed(**p, t_max=t)[0] for t in times)] for name, p in SCALING.items())
-    print_table(["seconds to", *(f"{t:.0e}" for t in times)], rows)
+
+    def model(name: str) -> list[object]:
+        runs = [timed(**SCALING[name], t_max=t) for t in times]
+        ours, finer = runs[-1][1], flow(**SCALING[name], t_max=times[-1], tol=1e-8)
+        change = max(abs(ours[key] - finer[key]) for key in ours if key.endswith("_final"))
+        t_c = f"{abs(ours['t_c'] / finer['t_c'] - 1):.0e}" if ours["t_c"] else ""
+        return [name, *(seconds for seconds, _ in runs), f"{change:.0e}", t_c]
+
+    header = ["seconds to", *(f"{t:.0e}" for t in times), "error in final values", "in t_c"]
+    print_table(header, map(model, SCALING))
 
     def escape(inv_delta2: float) -> list[object]:
         seconds, summary = timed(inv_delta2=inv_delta2, m0=1e-10, t_max=1e12)
@@ -202,6 +210,10 @@ def main() -> None:
     )
     print_table(["peer", "to t", "seconds", "error in E"], rows)
     compare(peers[0], ours)
+    excess = {t: summary["energy_final"] + 2 * 2**0.5 / 3 for t, (_, summary) in ours.items()}
+    slopes = -np.diff(np.log10(list(excess.values())))
+    header = ["decade up to", *(f"{t:.0e}" for t in times[1:])]
+    print_table(header, [["exponent of E + 2√2/3", *(f"{slope:.5f}" for slope in slopes)]])
     scaling()
     if options.plot:
         draw(options.plot, peers, ours)
