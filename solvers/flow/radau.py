@@ -10,7 +10,7 @@ STAGES = 6  # order 11 at panel ends; the kernels in blocks.py are unrolled for 
 
 def _nodes() -> Floats:
     """0, then the roots of P_s − P_{s−1}, which end at 1."""
-    roots = legendre.legroots([0.0] * (STAGES - 1) + [-1.0, 1.0])
+    roots = legendre.legroots([0.0] * (STAGES - 1) + [-1.0, 1.0]).real
     return np.array([0.0, *(roots[:-1] + 1) / 2, 1.0])
 
 
