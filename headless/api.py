@@ -185,6 +185,9 @@ def _run_unsaved(
     except Exception:
         shutil.rmtree(folder, ignore_errors=True)
         raise
+    for each, row in zip(table.runs, table, strict=True):
+        if each.error:  # its place in the temporary file is of no use
+            row["message"] = str(each.error)
     weakref.finalize(table, shutil.rmtree, folder, ignore_errors=True)
     return table
 

@@ -13,7 +13,7 @@ from spikescape.sessions.results import Progress
 from spikescape.sessions.text import duration_text
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
+    from rich.console import Console, ConsoleOptions, RenderResult
 
     from spikescape.sessions.compute import Tally
 
@@ -49,18 +49,19 @@ class Meter:
                 print(label, _words(overall, self._seconds), file=sys.stderr, flush=True)
         self._rows = rows[:MOST_BARS] or self._rows
 
-    def __rich__(self) -> RenderableType:
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         from rich.progress_bar import ProgressBar
         from rich.table import Column, Table
         from rich.text import Text
 
         columns = Column(max_width=28, no_wrap=True), Column(), Column(ratio=1, no_wrap=True)
         table = Table.grid(*columns, padding=(0, 1), expand=True)
+        table.width = options.max_width - 3  # the echo of Ctrl-C must not wrap the line
         for number, (label, progress) in enumerate(self._rows):
             bar = ProgressBar(None if progress.fraction is None else 1, progress.fraction or 0, 16)
             words = _words(progress, progress.seconds if number else self._seconds)
             table.add_row(Text(printable(label)), bar, Text(words))
-        return table
+        yield table
 
 
 def _words(progress: Progress, seconds: float) -> str:

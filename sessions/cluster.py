@@ -14,7 +14,7 @@ from typing import Any, cast
 
 from spikescape import __version__
 from spikescape.sessions.files import SessionError, stamp
-from spikescape.sessions.jobs import Job, Outcome
+from spikescape.sessions.jobs import CANCELLED, Job, Outcome
 from spikescape.sessions.results import Packed, Progress
 from spikescape.sessions.workers import TICK, Event
 
@@ -48,7 +48,7 @@ class ClusterPool:
             self._sent.pop(key)[1].release()
         if key not in self._started:
             return None
-        return Outcome("cancelled", self._started.pop(key), message="cancelled")
+        return Outcome("cancelled", self._started.pop(key), message=CANCELLED)
 
     def events(self) -> list[tuple[str, Event]]:
         events = self._send_some()

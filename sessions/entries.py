@@ -132,7 +132,7 @@ class Run:
     ) -> None:
         self.entry = entry
         self._given = given
-        self._error = error
+        self.error = error
 
     def __repr__(self) -> str:
         return f"Run({self.label!r})"
@@ -161,12 +161,12 @@ class Run:
 
     @property
     def problem(self) -> str | None:
-        return self.entry.explain(self._error) if self.job is None and self._error else None
+        return self.entry.explain(self.error) if self.job is None and self.error else None
 
     @cached_property
     def job(self) -> Job | None:
         solver, around = self.solver, self.entry.around
-        if self._error or solver is None:
+        if self.error or solver is None:
             return None
         try:
             params = solver.resolve(self._given)
@@ -174,7 +174,7 @@ class Run:
                 around.inputs.setdefault(path, stamp(path))
             return Job.of(solver, params, around.folder, self.entry.name)
         except ParameterError as error:
-            self._error = error
+            self.error = error
             return None
 
 

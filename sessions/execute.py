@@ -60,6 +60,8 @@ def solve(plugins: Plugins, job: Job, context: Context) -> Output:
     solver = plugins.solver(job.solver)
     if solver.version != job.version:
         problem = f"{job.solver} has version {solver.version} where it runs, not {job.version}"
+        if file := plugins.file_of(job.solver):
+            problem = f"{file} has changed since it was loaded; start Spikescape again"
         raise ParameterError("solver", problem)
     try:
         output = checked(solver.solve(solver.arguments(job.params) | job.files, context))

@@ -5,17 +5,18 @@ from __future__ import annotations
 import hashlib
 import json
 import sys
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from spikescape import __version__
 from spikescape.plugins import File, Output, ParameterError, Params, Solver
-from spikescape.sessions.files import stamp
+from spikescape.sessions.inputs import content_hash
 from spikescape.sessions.results import Packed, Result
 
 if TYPE_CHECKING:
     from spikescape.plugins.discovery import Plugins
+
+CANCELLED = "it was stopped on request"
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
@@ -96,7 +97,7 @@ def address(solver: Solver, params: Params, files: dict[str, str], *, family: bo
     arguments = solver.arguments(params)
     for name, path in files.items():
         try:
-            arguments[name] = _content_hash(path, stamp(path))
+            arguments[name] = content_hash(path)
         except OSError as error:
             raise ParameterError(name, f"cannot read {path}: {error.strerror}") from None
     for name in solver.extends if family else ():
@@ -106,11 +107,3 @@ def address(solver: Solver, params: Params, files: dict[str, str], *, family: bo
     except TypeError as error:
         problem = f"{solver.name} has a parameter that cannot be saved: {error}"
         raise ParameterError("solver", problem) from None
-
-
-@lru_cache(maxsize=1024)
-def _content_hash(path: str, _stamp: object) -> str:
-    if Path(path).exists() and not Path(path).is_file():
-        raise OSError(0, "it is not a file")
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

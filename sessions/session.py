@@ -287,16 +287,22 @@ class Session:
     def _insert(self, run: Removed, reuse: bool = False, named: bool = True) -> Entry:
         name = run.name
 
+        def twin_in(document: Document) -> str | None:
+            alike = (key for key, table in document.runs.items() if table == run.table)
+            return next((key for key in alike if key == run.name or not named), None)
+
         def change(document: Document) -> Document:
             nonlocal name
-            for name, table in document.runs.items() if reuse else ():
-                if table == run.table and (name == run.name or not named):
-                    return document
+            if reuse and (twin := twin_in(document)):
+                name = twin
+                return document
             stem = re.sub(r"-\d+$", "", run.name)
             names = itertools.chain([run.name], (f"{stem}-{i}" for i in itertools.count(2)))
             name = next(name for name in names if name not in document.runs)
             return editing.with_run(document, run if name == run.name else Removed(name, run.table))
 
+        if reuse and self.read_only and (twin := twin_in(self._around.document)):
+            return self.entries[twin]  # not even a lock can be taken there
         return self._edit(change)[name]
 
     def _entry_in(self, document: Document, name: str) -> Entry:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
 from spikescape.plugins.probe import child_environment
-from spikescape.sessions.jobs import Job, Outcome
+from spikescape.sessions.jobs import CANCELLED, Job, Outcome
 from spikescape.sessions.results import Packed, Progress
 
 TICK = 0.05  # seconds between looks at anything that cannot wake us
@@ -127,7 +127,7 @@ class Worker:
         return event
 
     def cancel(self) -> Outcome:
-        outcome = self._ended(Outcome("cancelled", message="cancelled"))
+        outcome = self._ended(Outcome("cancelled", message=CANCELLED))
         self.close()
         return outcome
 

@@ -11,10 +11,18 @@ import click
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
+
+def _plugin_file(word: str) -> Path:
+    if not (file := Path(word)).is_file():
+        fail(f"plugin: there is no file {word}", BAD_INPUT)
+    return file
+
+
 plugin_option = click.option(
     "--plugin",
     multiple=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=_plugin_file,
+    metavar="FILE",
     help="Load solvers from this .py file.",
 )
 jobs_option = click.option(

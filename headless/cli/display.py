@@ -71,7 +71,7 @@ def print_table(out: Stdout, table: Table, as_json: bool, as_csv: bool) -> None:
     elif table:
         solver = table.runs[0].solver
         declared = [parameter.name for parameter in solver.parameters] if solver else []
-        swept = differing([{key: row.get(key) for key in declared} for row in table])
+        swept = differing([run.point for run in table.runs])
         others = [key for key in table[0] if key not in (*declared, *ABOUT_A_RUN)]
         results = [key for key in solver.key_results if key in table[0]] if solver else []
         keys = [*swept, *(results or others), "status"]

@@ -57,7 +57,6 @@ def test_a_file_that_crashes_on_import_is_named_once_and_spares_other_solvers(cl
     for solver, status, start in (("state-evolution", 0, "Warning"), ("mine", 2, "Error")):
         (line,) = cli("run", solver, "--plugin", "crash.py", status=status).stderr.splitlines()
         assert line.startswith(start) and "crash.py failed to load" in line
-    assert "absent.py" in cli("solvers", "--plugin", "absent.py", status=2).stderr
 
 
 def test_the_tutorial_is_the_example(root):

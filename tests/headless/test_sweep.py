@@ -28,6 +28,13 @@ def test_a_failed_point_shows_in_the_table_and_the_status(cli, toy, strict_json)
     assert "1 of 3 runs" in done.stderr and "oops" in done.stderr
 
 
+def test_an_invalid_point_adds_no_columns_and_names_no_temporary_file(cli):
+    done = cli("sweep", "state-evolution", "deltap=inf", "inv_delta2=0,2", status=1)
+    heading, invalid, _ = done.stdout.splitlines()
+    assert heading.split()[:2] == ["inv_delta2", "m_final"]
+    assert re.search("invalid +deltap: takes a finite value", invalid)
+
+
 def test_a_wider_sweep_computes_only_what_is_new(cli, toy, calls):
     spikescape.sweep("toy", slope=np.array([3, 6]), session="s", plugins=toy)
     done = cli("sweep", "toy", "slope=3:9:3", "--session", "s", "--plugin", toy)

@@ -1,9 +1,11 @@
 import numpy as np
+import psutil
 import pytest
 
 from spikescape.sessions import checkpoints
 from spikescape.sessions.checkpoints import Checkpoints
 from spikescape.sessions.compute import compute
+from spikescape.sessions.execute import run
 
 
 @pytest.fixture
@@ -35,6 +37,46 @@ def test_an_interrupted_run_resumes_and_a_longer_one_extends(session, statuses, 
     compute(session, runs, jobs=1)
     assert [session.state(run).summary["start"] for run in runs] == [reached, reached + 60, 0]
     assert session.prune() == []
+
+
+def test_the_flow_resumes_after_a_kill_and_extends_to_agree_with_an_unbroken_run(
+    session, statuses, wait_for
+):
+    def reached():
+        """The time of the checkpoint, if there is one."""
+        files = session.folder.glob("checkpoints/*.npz")
+        return max((float(file.stem.partition("_")[2]) for file in files), default=0)
+
+    def finish(entry, t_max):
+        """The result, and the first time that the run reported."""
+        (each,) = session.update(entry.name, {"t_max": t_max}).runs
+        times = []
+        compute(session, on_progress=lambda tally: times.extend(_times_in(tally)))
+        return session.result(each), min(times, default=t_max)
+
+    given = {"inv_delta2": 1, "m0": 1e-3, "waiting_times": [100]}
+    entry = session.add("gradient-flow", given | {"t_max": 1e9})
+    session.submit(entry.runs)
+    wait_for(reached, seconds=120)
+    (runner,) = [p for p in psutil.Process().children() if str(session.folder) in str(p.cmdline())]
+    (worker,) = runner.children()
+    worker.kill()
+    wait_for(lambda: statuses(session) == ["interrupted"])
+
+    for _ in range(2):  # from the interrupted run, then from the finished one
+        start = reached()
+        result, first_report = finish(entry, 1.2 * start)
+        assert first_report > 0.99 * start
+    unbroken = run(session.plugins, "gradient-flow", result.params)
+    # The two take different steps after a break, so they share only their start and their end.
+    for name in ("t", "m", "mu", "energy", "c_t0", "c_tw100", "chi_tw100"):
+        ours, theirs = (np.r_[r.arrays[name][:50], r.arrays[name][-1]] for r in (result, unbroken))
+        assert ours == pytest.approx(theirs, abs=result.params["tol"])
+
+
+def _times_in(tally):
+    messages = [progress.message for _, progress in tally.running]
+    return [float(text.removeprefix("t = ")) for text in messages if text.startswith("t = ")]
 
 
 def test_a_shorter_run_never_replaces_a_further_state(tmp_path, clock):

@@ -102,6 +102,18 @@ def test_a_session_on_a_cluster_through_thick_and_thin(
     wait_for(lambda: statuses(session)[-1] == "interrupted")
 
 
+def test_the_command_line_gives_the_same_table_on_a_cluster(cluster, tmp_path):
+    def table(*options):
+        words = ["sweep", "state-evolution", "p=3,4", "inv_delta2=1.5:3:3", "--csv", *options]
+        return subprocess.check_output([sys.executable, "-m", "spikescape", *words], timeout=120)
+
+    cluster.worker()
+    assert table("--scheduler", cluster.address, "--session", tmp_path / "study") == table()
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        tasks = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert list(tasks.values()) == [6]
+
+
 def test_workers_that_lack_the_plugin_or_differ_are_passed_over(
     cluster, install, toy_source, tmp_path
 ):

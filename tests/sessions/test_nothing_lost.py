@@ -69,7 +69,7 @@ def test_kills_in_the_middle_of_200_saves_and_50_edits(start_python, reopen):
     assert confirmed <= found
 
 
-def test_two_apps_a_sweep_and_an_editor_write_at_once(
+def test_three_scripts_and_an_editor_write_at_once(
     session, start_python, reopen, statuses, wait_for
 ):
     app = """
@@ -77,7 +77,7 @@ with Session(folder, plugins) as session:
     for i in range(8):
         entry = session.add("toy", {{"x": i}}, name="clash", note="{0}" + str(i))
         session.submit(session.update(entry.name, {{"n": {1}}}).runs)
-    assert compute(session).failed == 0
+    assert compute(session).failed == 0, [session.state(run)[:2] for run in session.runs()]
 """
     sweep = "with Session(folder, plugins) as s: compute(s, s.add('toy', {'x': '0:7:8'}).runs)"
     writers = [start_python(code) for code in (app.format("a", 5), app.format("b", 6), sweep)]
@@ -144,6 +144,7 @@ if os.getuid() == 0:  # give up root's power to ignore permissions
 with Session(folder, plugins) as session:
     done, new = session.runs()
     print(session.result(done).summary["square"], compute(session, [done]).skipped)
+    assert session.add("toy", done.entry.given, reuse=True) is done.entry
     for change in (lambda: session.remove("toy"), lambda: compute(session), session.prune):
         try:
             change()

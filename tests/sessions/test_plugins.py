@@ -90,15 +90,18 @@ def test_a_bug_in_a_check_costs_one_run(tmp_path, toy_source):
         run(Plugins([file]), "toy", {})
 
 
-def test_a_file_that_breaks_while_a_session_is_open_costs_only_its_runs(tmp_path, toy_source):
+@pytest.mark.parametrize(
+    ("line", "cause"), [("def (", "failed to load: SyntaxError"), ("# more", "has changed")]
+)
+def test_a_file_edited_in_an_open_session_costs_only_its_runs(tmp_path, toy_source, line, cause):
     (file := tmp_path / "edited.py").write_text(toy_source)
     with Session(tmp_path / "study", Plugins([file]), create=True) as session:
         runs = [session.add(solver, {}).runs[0] for solver in ("toy", "state-evolution")]
-        file.write_text("def (")
+        file.write_text(toy_source + line)
         compute(session, jobs=1)
         own, other = map(session.state, runs)
     assert (own.status, other.status) == ("failed", "done")
-    assert "edited.py failed to load: SyntaxError" in own.message
+    assert f"edited.py {cause}" in own.message
 
 
 def test_listing_solvers_and_opening_sessions_load_no_heavy_library():
