@@ -8,8 +8,6 @@ if TYPE_CHECKING:
     from spikescape.sessions.files import SessionError
     from spikescape.sessions.results import Result
 
-__version__ = "0.1.0"
-
 __all__ = [
     "ParameterError",
     "Result",

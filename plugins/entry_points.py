@@ -26,7 +26,7 @@ def entry_points(group: str) -> Iterator[EntryPoint]:
         with suppress(OSError):
             text = Path(folder, "entry_points.txt").read_text("utf-8", errors="replace")
             section = text.partition(f"[{group}]")[2].partition("\n[")[0]
-            yield from (EntryPoint(*entry, package) for entry in _ENTRY.findall(section))
+            yield from (EntryPoint(name, to, package) for name, to in _ENTRY.findall(section))
 
 
 def _packages() -> dict[str, str]:

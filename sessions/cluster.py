@@ -12,7 +12,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, cast
 
-from spikescape import __version__
+from spikescape.sessions import VERSION
 from spikescape.sessions.files import SessionError, stamp
 from spikescape.sessions.jobs import CANCELLED, Job, Outcome
 from spikescape.sessions.results import Packed, Progress
@@ -88,7 +88,7 @@ class ClusterPool:
     def _send(self, job: Job, workers: set[str] | None = None) -> None:
         future = self._client.submit(
             _task(),
-            __version__,
+            VERSION,
             pickle.dumps((job, self._plugins, self._topic)),
             *(self._input(path) for path in job.files.values()),
             key=f"{job.solver}-{uuid.uuid4().hex}",
@@ -170,12 +170,12 @@ def _task() -> Callable[..., tuple[str, bytes | str]]:
         from distributed import get_worker
 
         try:
-            from spikescape import __version__ as installed
+            from spikescape.sessions import VERSION
             from spikescape.sessions.cluster_task import carry_out
         except ImportError as error:
             return get_worker().address, f"Spikescape is not installed there ({error})"
-        if installed != wanted:
-            return get_worker().address, f"it has Spikescape {installed}, not {wanted}"
+        if wanted != VERSION:
+            return get_worker().address, f"it has Spikescape {VERSION}, not {wanted}"
         return get_worker().address, carry_out(get_worker(), order, inputs)
 
     return spikescape_run

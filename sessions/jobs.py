@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from spikescape import __version__
 from spikescape.plugins import File, Output, ParameterError, Params, Solver
+from spikescape.sessions import VERSION
 from spikescape.sessions.inputs import content_hash
 from spikescape.sessions.results import Packed, Result
 
@@ -81,7 +81,7 @@ def software() -> dict[str, str]:
     """The versions that this process computes with."""
     loaded = [name for name in ("numpy", "scipy", "numba") if name in sys.modules]
     libraries: dict[str, str] = {name: str(sys.modules[name].__version__) for name in loaded}
-    return {"spikescape": __version__, "python": sys.version.split()[0], **libraries}
+    return {"spikescape": VERSION, "python": sys.version.split()[0], **libraries}
 
 
 def input_files(solver: Solver, params: Params, folder: Path) -> dict[str, str]:

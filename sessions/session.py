@@ -225,7 +225,8 @@ class Session:
         wanted = [first, *lacking]
         with self._lock, locked(self.folder / ".state"):
             self.refresh()  # another process may have queued some since
-            wanted = [run for run in wanted if self._lacks_result(run)]
+            if not (wanted := [run for run in wanted if self._lacks_result(run)]):
+                return []
             batch = {run.key: run.job.signed(self.plugins) for run in wanted if run.job}
             for name in {job.solver for job in batch.values()}:
                 declare(self._store.folder, self.plugins.solver(name))

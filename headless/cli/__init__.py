@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from spikescape import __version__
 from spikescape.cli import browsing, extending, solving
 from spikescape.cli.command import BAD_INPUT, Group, fail, jobs_option, plain_option, plugin_option
+from spikescape.sessions import VERSION
 
 
 @click.group(
@@ -17,7 +17,7 @@ from spikescape.cli.command import BAD_INPUT, Group, fail, jobs_option, plain_op
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[COMMAND] ...",
 )
-@click.version_option(__version__)
+@click.version_option(VERSION)
 @plugin_option
 @jobs_option
 @plain_option

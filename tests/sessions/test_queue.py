@@ -157,3 +157,18 @@ def test_a_session_can_be_moved_even_while_it_runs(session, gates, statuses, wai
     moved = Session(session.folder.rename(tmp_path / "moved"), session.plugins)
     gates.open(1)
     wait_for(lambda: statuses(moved) == ["done"] * 2)
+
+
+def test_a_runner_survives_when_another_process_takes_its_first_runs(session, reopen, statuses):
+    def overtaken(*how):
+        del session._runners.get
+        with reopen() as other:
+            compute(other)
+        return session._runners.get(*how)
+
+    runs = session.add("toy", {"x": 2}).runs
+    session._runners.get = overtaken
+    assert session.submit(runs) == []
+    session.add("toy", {"x": 3})
+    compute(session)
+    assert statuses(session) == ["done", "done"]
