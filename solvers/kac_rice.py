@@ -138,7 +138,7 @@ class EnergyProfile:
         """Even steps around the three energies above, and those themselves."""
         marks = [self.threshold, self.commonest, self.lowest or self.commonest]
         span = max(max(marks) - min(marks), 1e-4 * self._variance**0.5)
-        return np.sort(np.r_[np.linspace(min(marks) - span, max(marks) + span, points), marks])
+        return np.sort(np.append(np.linspace(min(marks) - span, max(marks) + span, points), marks))
 
     def _t_mean(self, energy: Floats) -> Floats:
         return self._at.t_mean + self._dt_de * (energy - self._mean)

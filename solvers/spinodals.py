@@ -26,7 +26,7 @@ class AmpThresholds(NamedTuple):
 
 def gradient_flow_threshold(tensors: Model) -> Floats:
     """Where a small overlap starts to grow exponentially: Q″(0)² = Q″(1)."""
-    return np.atleast_1d((1 + np.sqrt(1 + 4 * tensors.d2q(1.0))) / 2)
+    return np.array((1 + np.sqrt(1 + 4 * tensors.d2q(1.0))) / 2, ndmin=1)
 
 
 def amp_thresholds(tensors: Model) -> AmpThresholds:
