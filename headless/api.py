@@ -16,7 +16,7 @@ from spikescape.progress import progress_meter
 from spikescape.sessions import execute
 from spikescape.sessions.files import SessionError
 from spikescape.sessions.results import Result
-from spikescape.sessions.sweeps import Sweep
+from spikescape.sessions.sweeps import Sweep, rereadable
 
 if TYPE_CHECKING:
     from spikescape.sessions.entries import Run
@@ -66,7 +66,8 @@ def run(
     `plugins` are `.py` files that provide solvers. Raise ParameterError on bad input, and
     SolverError if the run fails.
     """
-    return run_one(plugins_in(plugins, solver), solver, params, session, name, progress)
+    given = {key: rereadable(value) for key, value in params.items()}
+    return run_one(plugins_in(plugins, solver), solver, given, session, name, progress)
 
 
 def sweep(
@@ -86,8 +87,9 @@ def sweep(
     A point that fails shows in its row. With `session`, results are saved and never computed twice.
     """
     jobs = None if jobs is None else Integer("jobs", None, "", low=1).parse(jobs)
+    given = {key: rereadable(value) for key, value in params.items()}
     found = plugins_in(plugins, solver)
-    return run_many(found, solver, params, session, name, jobs, scheduler, progress)
+    return run_many(found, solver, given, session, name, jobs, scheduler, progress)
 
 
 def load(session: AnyPath, *names: str, plugins: AnyPath | Iterable[AnyPath] = ()) -> Table:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
@@ -30,6 +31,10 @@ def child_environment() -> dict[str, str]:
     return {**os.environ, "PYTHONPATH": path}
 
 
+def exit_text(code: int) -> str:
+    return str(signal.strsignal(-code)) if code < 0 else f"exit status {code}"
+
+
 def probe(load: Callable[[str], object], source: str, files: Iterable[Path]) -> None:
     """Raise ImportError if `load(source)` does not come back. A pass holds until a file changes."""
     from platformdirs import user_cache_path
@@ -52,7 +57,7 @@ def probe(load: Callable[[str], object], source: str, files: Iterable[Path]) -> 
     except subprocess.TimeoutExpired:
         raise ImportError(f"its import did not finish within {PATIENCE:g} s") from None
     if code != SURVIVED:
-        raise ImportError(f"its import crashes the process (exit status {code})")
+        raise ImportError(f"its import crashes the process ({exit_text(code)})")
     with suppress(OSError):
         passed.parent.mkdir(parents=True, exist_ok=True)
         passed.touch()

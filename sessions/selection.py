@@ -13,6 +13,8 @@ from spikescape.sessions.session import Session
 from spikescape.sessions.status import Status
 from spikescape.sessions.sweeps import values_of
 
+DIGITS_SHOWN = range(8, 16)
+
 View = tuple[Plot, Arrays]
 
 
@@ -42,10 +44,13 @@ def unknown_name(name: str, known: Sequence[str]) -> SessionError:
 
 
 def _having(runs: Sequence[Run], key: str, value: object) -> list[Run]:
-    return [
+    """If no run has exactly that value, it may be one that a table or a label has rounded."""
+    pairs = [(run, values_of(run.solver.parameter(key), value)) for run in runs if run.solver]
+    return [run for run, wanted in pairs if run.params.get(key) in wanted] or [
         run
-        for run in runs
-        if run.solver and run.params.get(key) in values_of(run.solver.parameter(key), value)
+        for run, wanted in pairs
+        if isinstance(number := run.params.get(key), float)
+        and any(float(f"{number:.{digits}g}") in wanted for digits in DIGITS_SHOWN)
     ]
 
 

@@ -35,6 +35,13 @@ def values_of(parameter: Parameter, value: object) -> list[Any]:
     return list({repr(value): value for value in values}.values())
 
 
+def rereadable(value: Any) -> Any:
+    """Values are read several times, and an iterator would be empty after the first."""
+    if isinstance(value, Iterator | list | tuple):
+        return [rereadable(item) for item in itertools.islice(value, MAX_SWEEP + 1)]
+    return value
+
+
 def single(solver: Solver, given: Params) -> dict[str, Any]:
     """The resolved parameters of one run. A list or a range is refused."""
     sweep = Sweep(solver, given)

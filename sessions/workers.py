@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
-from spikescape.plugins.probe import child_environment
+from spikescape.plugins.probe import child_environment, exit_text
 from spikescape.sessions.jobs import CANCELLED, Job, Outcome
 from spikescape.sessions.results import Packed, Progress
 
@@ -171,10 +171,8 @@ class Worker:
             message = f"the worker of {solver} was stopped by {signal.Signals(-code).name}{cause}"
             outcome = self._ended(Outcome("interrupted", message=message))
         else:
-            how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-            outcome = self._ended(
-                Outcome("failed", message=f"{solver} crashed its process ({how})")
-            )
+            message = f"{solver} crashed its process ({exit_text(code)})"
+            outcome = self._ended(Outcome("failed", message=message))
         self.close()
         return outcome
 

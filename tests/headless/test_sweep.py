@@ -53,6 +53,19 @@ def test_python_gives_rows_and_arrays_and_leaves_nothing_behind(toy):
     assert not folder.exists()
 
 
+def test_an_iterator_serves_as_a_list():
+    table = spikescape.sweep("gradient-flow", t_max=iter([3, 4]), waiting_times=map(float, "12"))
+    assert [(row["t_max"], row["waiting_times"]) for row in table] == [(3, "1,2"), (4, "1,2")]
+
+
+def test_a_point_is_picked_by_its_value_as_the_table_shows_it(cli, toy, strict_json):
+    table = cli("sweep", "toy", "slope=1:2:4", "--session", "s", "--plugin", toy).stdout
+    shown = table.splitlines()[2].split()[0]
+    picked = strict_json(cli("show", "s", "toy", f"slope={shown}", "--json").stdout)
+    assert (shown, picked["params"]["slope"]) == ("1.3333333", 4 / 3)
+    assert "no run" in cli("show", "s", "toy", "slope=1.33", status=2).stderr
+
+
 def test_a_name_keeps_its_meaning():
     first = spikescape.run("state-evolution", p=4, session="s", name="mine")
     before = Path("s/session.toml").read_text()
