@@ -14,15 +14,14 @@ from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import cached_property, partial
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from pkgutil import resolve_name
 from types import ModuleType
 
 import pluggy
 
 from spikescape.plugins import hooks
 from spikescape.plugins.contract import Solver, suggest
-from spikescape.plugins.entry_points import EntryPoint, entry_points
 from spikescape.plugins.parameters import Parameter, ParameterError, Params
 
 BUILTIN_MODULES = "spikescape.plugins.builtin."
@@ -84,7 +83,7 @@ class Plugins:
 
     @cached_property
     def _all(self) -> list[_Plugin]:
-        points = list(entry_points(hooks.GROUP))
+        points = list(entry_points(group=hooks.GROUP))
         builtin = [
             _Plugin(BUILT_IN, point.name, f"built-in plugin {point.name}", partial(_builtin, point))
             for point in points
@@ -92,7 +91,7 @@ class Plugins:
         ]
         installed = [
             _Plugin(INSTALLED, point.name, _label(point), partial(_installed, point))
-            for point in sorted(points)
+            for point in sorted(points, key=lambda point: (point.name, point.value))
             if not point.value.startswith(BUILTIN_MODULES)
         ]
         return [*builtin, *installed, *self._files]
@@ -146,7 +145,7 @@ def check_solver(solver: object) -> Solver:
 
 
 def _label(point: EntryPoint) -> str:
-    return f"plugin {point.name} (package {point.package})"
+    return f"plugin {point.name}" + (f" (package {point.dist.name})" if point.dist else "")
 
 
 def _offered_by(plugin: object) -> list[Solver]:
@@ -163,14 +162,14 @@ def _offered_by(plugin: object) -> list[Solver]:
 
 
 def _builtin(point: EntryPoint) -> list[Solver]:
-    return _offered_by(resolve_name(point.value))
+    return _offered_by(point.load())
 
 
 def _installed(point: EntryPoint) -> list[Solver]:
     from spikescape.plugins.probe import files_of, probe
 
-    if (module := point.value.partition(":")[0]) not in sys.modules:
-        probe(_load_entry_point, point.value, files_of(module))
+    if point.module not in sys.modules:
+        probe(_load_entry_point, point.value, files_of(point.module))
     return _load_entry_point(point.value)
 
 
@@ -183,7 +182,7 @@ def _from_file(file: Path) -> list[Solver]:
 
 def _load_entry_point(value: str) -> list[Solver]:
     with redirect_stdout(sys.stderr):
-        return list(map(_guarded, _offered_by(resolve_name(value))))
+        return list(map(_guarded, _offered_by(EntryPoint("", value, hooks.GROUP).load())))
 
 
 def _load_file(file: str) -> list[Solver]:

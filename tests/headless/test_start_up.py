@@ -26,7 +26,7 @@ def imported_by(code, *words):
     [
         ("--help", NUMERICS | NOT_FOR_A_RUN | {"pluggy"}),
         ("solvers", NUMERICS | NOT_FOR_A_RUN),
-        ("run state-evolution --json", NOT_FOR_A_RUN | {"numba", "psutil", "importlib.metadata"}),
+        ("run state-evolution --json", NOT_FOR_A_RUN | {"numba", "psutil"}),
     ],
 )
 def test_a_command_imports_only_what_it_needs(words, forbidden):

@@ -3,14 +3,12 @@
 import shutil
 import subprocess
 import sys
-from importlib import metadata
 
 import numpy as np
 import pytest
 
 from spikescape.plugins import Axis, Line, Output, ParameterError, Plot, SolverError, probe
 from spikescape.plugins.discovery import Plugins
-from spikescape.plugins.entry_points import entry_points
 from spikescape.plugins.validation import checked
 from spikescape.sessions.compute import compute
 from spikescape.sessions.execute import run
@@ -60,16 +58,6 @@ def test_a_plugin_that_hangs_on_import_is_given_up(plugins_with, monkeypatch):
     monkeypatch.setattr(probe, "PATIENCE", 0.3)
     plugins = plugins_with("sleeper", "import time; time.sleep(600)")
     assert any("sleeper" in text and "did not finish" in text for text in plugins.problems())
-
-
-@pytest.mark.parametrize("group", ["spikescape", "console_scripts", "pytest11"])
-def test_entry_points_are_those_that_the_standard_library_finds(install, group):
-    site = install("Pytest", "")  # which hides the real one's console scripts
-    text = "[other]\r\na = b\r\n[spikescape]\r\n# x = y\r\n\r\nmy toy=c.d:e.f\r\n[z]\r\ng = h"
-    (old := site / "old_style.egg-info").mkdir()
-    (old / "entry_points.txt").write_bytes(text.encode())
-    expected = [(p.name, p.value.split()[0]) for p in metadata.entry_points(group=group)]
-    assert sorted(point[:2] for point in entry_points(group)) == sorted(expected) != []
 
 
 def test_a_name_that_is_taken_stays_with_its_owner(install, toy_source, capsys):
