@@ -49,6 +49,13 @@ class SpikescapeApp(ThemedApp):
 
     async def on_mount(self) -> None:
         await self.push_screen(self.browser)
+        self._name_broken_plugin_files()
+
+    @work
+    async def _name_broken_plugin_files(self) -> None:
+        plugins = self.browser.bench.session.plugins
+        if problems := await asyncio.to_thread(plugins.problems, of_files=True):
+            self.tell("\n".join(problems), "warning")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("open", "paper") or self.screen is self.browser

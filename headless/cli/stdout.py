@@ -29,8 +29,12 @@ class Stdout:
         os.dup2(2, 1)
 
     def write(self, text: str) -> None:
-        self._file.write(text)
-        self._file.flush()
+        try:
+            self._file.write(text)
+            self._file.flush()
+        except BrokenPipeError:
+            self._file.close()  # which raises it again; left open, Python would complain on exit
+            raise
 
     def line(self, text: str = "", *, bold: bool = False) -> None:
         text = printable(text)

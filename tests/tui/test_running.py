@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from spikescape.plugins.discovery import Plugins
@@ -72,3 +74,10 @@ async def test_the_first_start_runs_the_starters_and_offers_the_paper(visit, mon
         await user.sees("fig1")
         await user.until(lambda: len(asked) == len(user.app.browser.bench.session.runs()))
     assert not open_session(None, Plugins())[1]
+
+
+async def test_a_broken_plugin_file_is_named_at_the_start(visit):
+    Path("faulty.py").write_text("raise RuntimeError('no such luck')")
+    app = SpikescapeApp(Session("demo", Plugins(["faulty.py"])), Look())
+    async with visit(app=lambda: app) as user:
+        await user.sees("faulty.py", "luck")
