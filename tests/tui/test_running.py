@@ -79,5 +79,5 @@ async def test_the_first_start_runs_the_starters_and_offers_the_paper(visit, mon
 async def test_a_broken_plugin_file_is_named_at_the_start(visit):
     Path("faulty.py").write_text("raise RuntimeError('no such luck')")
     app = SpikescapeApp(Session("demo", Plugins(["faulty.py"])), Look())
-    async with visit(app=lambda: app) as user:
+    async with visit(app=app) as user:
         await user.sees("faulty.py", "luck")
