@@ -23,6 +23,17 @@ from spikescape.plugins.discovery import Plugins
 PROGRAM = str(Path(sysconfig.get_path("scripts"), "spikescape"))
 SMALL = {"t_max": 30, "n": 50, "points": 11, "flow_points": 2}
 SMALLER = {"convergence-time": {"points": 2}}  # each of its points is a whole flow
+LARGE = {
+    "gradient-flow": {"p": 4, "inv_delta2": 1.1, "m0": 1e-5, "t_max": 2e5},
+    "kac-rice": {"p": 17, "points": 100_000},
+    "state-evolution": {"p": 9, "temperature": 0.3, "inv_delta2": 1.6181, "m0": 1e-100},
+    "spinodals": {"p": 29, "deltap": 1e-3, "channels": "4=1,7=2"},
+    "phase-diagram": {"p": 7, "points": 2000},
+    "convergence-time": {"p": 4, "points": 20},
+    "error-curve": {"p": 5, "flow_points": 30},
+    "finite-amp": {"n": 600, "m0": 0.2},
+    "finite-descent": {"n": 400, "m0": 0.2},
+}
 NUMERICAL = ("numpy", "scipy", "numba")
 OTHERS = ("pluggy", "importlib.metadata", "platformdirs", "psutil", "threadpoolctl")
 
@@ -60,9 +71,18 @@ def warm_runs():
         numerical = [module for module in NUMERICAL if module in loaded] + parts
         others = ["click", *(module for module in OTHERS if module in loaded)]
         imports = [python("import " + ", ".join(numerical + more)) for more in (others, [])]
-        warm, script, needed, bare = in_turn(command, python(call), *imports)
+        warm, script, needed, bare = in_turn(command, python(call), *imports, rounds=9)
         again = best_seconds(partial(spikescape.run, name, **small), 3)
         yield f"`{name}`", warm, script, again, warm / needed, "≤ 1.5", warm / bare
+
+
+def large_runs(scratch):
+    """A run in a session takes the app's path: a detached worker, progress, and saved files."""
+    for name, large in LARGE.items():
+        call = best_seconds(partial(spikescape.run, name, **large), 2)
+        command = [PROGRAM, "run", name, *(f"{k}={v}" for k, v in large.items())]
+        saved = [*command, "--session", f"{scratch}/{name}"]
+        yield f"`{name}`", call, command_seconds(command, 2), command_seconds(saved, 1)
 
 
 def cold_runs():
@@ -98,6 +118,8 @@ if __name__ == "__main__":
     ratios = ["command ÷ its libraries", "target", "÷ NumPy, SciPy and numba alone"]
     print_table(["small warm run", *times, *ratios], warm_runs())
     with tempfile.TemporaryDirectory() as scratch:
+        ways = ["Python call, s", "command, s", "in a session, s"]
+        print_table(["large warm run", *ways], large_runs(scratch))
         print_table(["÷ import numpy", "10 runs", "2,000 runs"], session_commands(scratch))
     if "--cold" in sys.argv:
         print_table(["small cold run", "seconds", "÷ warm"], cold_runs())

@@ -146,9 +146,11 @@ def scaling() -> None:
     header = ["seconds to", *(f"{t:.0e}" for t in times), "error in final values", "in t_c"]
     print_table(header, map(model, SCALING))
 
+
+def escapes() -> None:
     def escape(inv_delta2: float) -> list[object]:
         seconds, summary = timed(inv_delta2=inv_delta2, m0=1e-10, t_max=1e12)
-        to_escape, _ = timed(inv_delta2=inv_delta2, m0=1e-10, t_max=summary["t_c"] + 10)
+        to_escape, _ = timed(inv_delta2=inv_delta2, m0=1e-10, t_max=1.1 * summary["t_c"] + 5)
         tiny, _ = timed(inv_delta2=inv_delta2, m0=1e-100, t_max=1e12)
         return [inv_delta2, f"{summary['t_c']:.5g}", seconds, seconds / to_escape, tiny / seconds]
 
@@ -156,7 +158,7 @@ def scaling() -> None:
         "1/Δ₂",
         "t_c",
         "seconds to 1e12",
-        "over t_c + 10",
+        "over 1.1 t_c + 5",
         "m0 = 1e-100 over 1e-10 (at most 5)",
     ]
     print_table(header, map(escape, (6.0, 2.7, 2.2, 2.05)))
@@ -215,6 +217,7 @@ def main() -> None:
     header = ["decade up to", *(f"{t:.0e}" for t in times[1:])]
     print_table(header, [["exponent of E + 2√2/3", *(f"{slope:.5f}" for slope in slopes)]])
     scaling()
+    escapes()
     if options.plot:
         draw(options.plot, peers, ours)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -83,7 +82,8 @@ class Solver:
         """Validate, and fill in defaults. The result is valid input, and holds no None."""
         declared = {name: self.parameter(name) for name in given}
         values = {k: declared[k].parse(v) for k, v in given.items() if v is not None}
-        filled = self._defaults | values
+        fresh = {k: v.copy() for k, v in self._defaults.items() if type(v) in (list, dict)}
+        filled = self._defaults | fresh | values
         for alias in self._aliases:
             if alias.name in values:
                 if alias.of in values:
@@ -91,7 +91,7 @@ class Solver:
                         alias.name, f"give either {alias.name} or {alias.of}, not both"
                     )
                 filled.pop(alias.of, None)
-        resolved = {name: copy(filled[name]) for name in self._by_name if name in filled}
+        resolved = {name: filled[name] for name in self._by_name if name in filled}
         if self.check is not None:
             self.check(self.arguments(resolved))
         return resolved

@@ -15,6 +15,7 @@ from typing import Any
 Params = Mapping[str, Any]
 
 MAX_ORDER = 100
+_NUMBER_OR_TEXT = (float, int, str, numbers.Real)  # the last alone is slow to test for
 
 
 class ParameterError(ValueError):
@@ -31,7 +32,7 @@ class ParameterError(ValueError):
 
 def parse_number(value: object) -> float:
     """Read a number, `inf` or a fraction such as `1/2.7`. Raise ValueError on anything else."""
-    if isinstance(value, bool) or not isinstance(value, str | numbers.Real):
+    if isinstance(value, bool) or not isinstance(value, _NUMBER_OR_TEXT):
         raise ValueError
     try:
         if isinstance(value, str):

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
-
 MEMBERSHIP = Path("/proc/self/cgroup")
 CGROUPS = Path("/sys/fs/cgroup")
 
@@ -17,6 +15,8 @@ _FILES = {
 
 def available_bytes() -> int:
     """The machine's free memory, or less if a cgroup (a Slurm job, a container) leaves less."""
+    import psutil  # a short flow never asks
+
     return max(0, min([psutil.virtual_memory().available, *_room_in_cgroups()]))
 
 
