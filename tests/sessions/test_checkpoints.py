@@ -68,10 +68,14 @@ def test_the_flow_resumes_after_a_kill_and_extends_to_agree_with_an_unbroken_run
         result, first_report = finish(entry, 1.2 * start)
         assert first_report > 0.99 * start
     unbroken = run(session.plugins, "gradient-flow", result.params)
-    # The two take different steps after a break, so they share only their start and their end.
-    for name in ("t", "m", "mu", "energy", "c_t0", "c_tw100", "chi_tw100"):
-        ours, theirs = (np.r_[r.arrays[name][:50], r.arrays[name][-1]] for r in (result, unbroken))
-        assert ours == pytest.approx(theirs, abs=result.params["tol"])
+    # Rounding moves the steps a little, so compare at the times that do not depend on them.
+    for clock, names in {"t": "m mu energy c_t0", "t_tw100": "c_tw100 chi_tw100"}.items():
+        times = result.arrays[clock], unbroken.arrays[clock]
+        shared, ours, theirs = np.intersect1d(*times, return_indices=True)
+        assert len(shared) > 400
+        for name in names.split():
+            expected = pytest.approx(unbroken.arrays[name][theirs], abs=result.params["tol"])
+            assert result.arrays[name][ours] == expected
 
 
 def _times_in(tally):
