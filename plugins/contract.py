@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -101,7 +100,7 @@ class Solver:
         arguments = {name: resolved.get(name) for name in self._by_name}
         for alias in self._aliases:
             if (value := arguments.pop(alias.name)) is not None:
-                arguments[alias.of] = 1 / value if value else math.inf
+                arguments[alias.of] = alias.invert(value)
         return arguments
 
     @cached_property

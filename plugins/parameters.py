@@ -122,6 +122,10 @@ class Reciprocal(Real):
     _: KW_ONLY
     of: str
 
+    @staticmethod
+    def invert(value: float) -> float:
+        return 1 / value if value else math.inf
+
 
 @dataclass(frozen=True)
 class Reals(Real):

@@ -151,5 +151,5 @@ def _with_reciprocals(params: Params, aliases: Sequence[Reciprocal]) -> Params:
     for alias in aliases:
         known, other = (alias.name, alias.of) if alias.name in params else (alias.of, alias.name)
         if isinstance(value := params.get(known), float):
-            params = {**params, other: 1 / value if value else math.inf}
+            params = {**params, other: alias.invert(value)}
     return params

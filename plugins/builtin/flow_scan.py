@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from spikescape.plugins import Context, Output, Params, SolverError
+from spikescape.plugins.builtin.gradient_flow import prepare_kernels
 from spikescape.plugins.model import model_of
 
 if TYPE_CHECKING:
@@ -23,11 +24,9 @@ def flows(
     """The flow from each (1/Δ2, m0) in turn."""
     if not starts:
         return
-    from spikescape.solvers.flow import FlowFailure, integrate, load_kernels
-    from spikescape.solvers.jit import announce_compilation
+    from spikescape.solvers.flow import FlowFailure, integrate
 
-    with announce_compilation(lambda message: context.report(None, message)):
-        load_kernels()
+    prepare_kernels(context)
     t_max = params["t_max"]
     for done, (x, m0) in enumerate(starts):
         where = f"1/Δ2 = {x:.4g}, m0 = {m0:g}"

@@ -54,17 +54,24 @@ def check(params: Params) -> None:
         raise ParameterError("waiting_times", f"takes times below t_max = {params['t_max']:g}")
 
 
-def solve(params: Params, context: Context) -> Output:
-    from spikescape.solvers.flow import FlowFailure, integrate, load_kernels
+def prepare_kernels(context: Context) -> None:
+    """Load them before any flow starts, so that a compilation shows as such."""
+    from spikescape.solvers.flow import load_kernels
     from spikescape.solvers.jit import announce_compilation
+
+    with announce_compilation(partial(context.report, None)):
+        load_kernels()
+
+
+def solve(params: Params, context: Context) -> Output:
+    from spikescape.solvers.flow import FlowFailure, integrate
 
     def on_step(flow: Flow) -> None:
         t = flow.t_final
         context.report(t / flow.t_max, f"t = {t:.4g}", partial(output, flow))
         context.save_checkpoint(flow.checkpoint, reached=t)
 
-    with announce_compilation(partial(context.report, None)):
-        load_kernels()
+    prepare_kernels(context)
     try:
         flow = integrate(
             model_of(params),

@@ -8,6 +8,7 @@ C and μ by one backward sweep for each panel.
 
 import numpy as np
 
+from spikescape.solvers.convergence import growth_rate
 from spikescape.solvers.flow.equations import C_ROWS, MU_ROW, R_ROWS, SIGNAL, Panel
 from spikescape.solvers.flow.history import Square
 from spikescape.solvers.flow.panel import solve_response
@@ -22,8 +23,8 @@ HANDOVER = 1e-4
 
 def late_growth_rate(model: Model) -> float:
     """The limit of d ln m / dt for a small m; 0 where it grows slower than an exponential."""
-    signal, noise = model.d2q(0.0), model.d2q(1.0)
-    return float((signal - noise**0.5) ** 2 / signal) if signal**2 > noise else 0.0
+    rate = growth_rate(model.with_strength(2, 0.0), np.array(model.strength(2)))
+    return float(np.fmax(rate, 0.0))
 
 
 def tilted_panel(
