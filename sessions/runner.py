@@ -9,10 +9,11 @@ import os
 import subprocess
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from spikescape.plugins import ParameterError
-from spikescape.sessions.board import new_runner_folder
+from spikescape.sessions.board import is_alive, new_runner_folder
 from spikescape.sessions.files import SessionError, locked, try_lock
 from spikescape.sessions.jobs import Job
 
@@ -41,10 +42,6 @@ class Runner:
         self._reaper = threading.Thread(target=process.wait, daemon=True)
         self._reaper.start()
 
-    @property
-    def alive(self) -> bool:
-        return self._reaper.is_alive()
-
     def wait_until_ready(self) -> None:
         try:
             problem = self._connection.recv()
@@ -54,11 +51,12 @@ class Runner:
             raise SessionError(problem)
 
     def submit(self, jobs: Sequence[Job]) -> None:
-        """Post the jobs first, so that they show as queued when this returns."""
-        markers = [f"{self.folder}/{job.key}.job" for job in jobs]
-        for marker in markers:
-            os.close(os.open(marker, os.O_CREAT | os.O_WRONLY, 0o666))
-        self._connection.send(jobs)
+        """Post the jobs first: they show as queued, or as interrupted if it has just died."""
+        self.folder.mkdir(exist_ok=True)  # anyone may clear away a dead runner's folder
+        for job in jobs:
+            os.close(os.open(f"{self.folder}/{job.key}.job", os.O_CREAT | os.O_WRONLY, 0o666))
+        with suppress(ConnectionError):
+            self._connection.send(jobs)
 
     def close(self, wait: bool) -> None:
         """The runner finishes the jobs that it has, and then exits."""
@@ -79,7 +77,7 @@ class Runners:
         if jobs is not None and not 1 <= jobs <= MAX_JOBS:
             raise ParameterError("jobs", f"takes a whole number from 1 to {MAX_JOBS}, not {jobs}")
         with locked(self._session / ".state"):
-            if (runner := self._started.get((jobs, scheduler))) and runner.alive:
+            if (runner := self._started.get((jobs, scheduler))) and is_alive(runner.folder):
                 return runner
             runner = Runner(self._session, self._plugin_files, jobs, scheduler)
             self._started[jobs, scheduler] = runner

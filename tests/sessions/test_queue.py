@@ -120,6 +120,26 @@ def test_a_killed_runner_takes_its_workers_along(
     assert len(list((session.folder / ".state/runners").iterdir())) == 1
 
 
+def test_a_runner_that_dies_as_it_is_handed_a_run_interrupts_it(
+    session, gates, statuses, wait_for, monkeypatch
+):
+    session.submit(session.add("toy", {"gate": 1}).runs)
+    runner = psutil.Process(gates.worker_of(1)).parent()
+    gates.open(1)
+    wait_for(lambda: statuses(session) == ["done"])
+    (folder,) = (session.folder / ".state/runners").iterdir()
+
+    def kill_it(*_):
+        runner.kill()
+        wait_for(lambda: not board.is_alive(folder))
+
+    with monkeypatch.context() as last_moment:
+        last_moment.setattr("spikescape.sessions.session.declare", kill_it)
+        session.submit(session.add("toy", {"x": 2}).runs)
+    assert statuses(session) == ["done", "interrupted"]
+    assert compute(session).done == 2
+
+
 @pytest.mark.parametrize(
     ("host", "silence", "status"),
     [
