@@ -37,6 +37,11 @@ class User:
         return "\n".join(self.lines)
 
     @property
+    def prose(self):
+        """The screen without its line breaks, which move with the length of a path."""
+        return " ".join(word for line in self.lines for word in line.strip(" ┃│").split())
+
+    @property
     def table(self):
         """The words in each line of the table, headings first."""
         table = self.app.browser.table

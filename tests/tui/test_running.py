@@ -30,7 +30,8 @@ async def test_a_queue_shows_progress_grows_its_plot_and_stops(visit, gate):
 async def test_a_failed_run_shows_its_cause_and_its_log(visit):
     async with visit(size=(80, 24)) as user:
         await user.press("G", "i")
-        await user.sees("✗ failed", "the step fell below 1e-12", "last words", "[/tmp/a]")
+        await user.sees("✗ failed", "last words", "[/tmp/a]")
+        assert "the step fell below 1e-12" in user.prose
         assert all(line.isprintable() for line in user.lines)
 
 
