@@ -22,7 +22,8 @@ import pluggy
 
 from spikescape.plugins import hooks
 from spikescape.plugins.contract import Solver, suggest
-from spikescape.plugins.parameters import Parameter, ParameterError, Params
+from spikescape.plugins.guard import guarded
+from spikescape.plugins.parameters import Parameter, ParameterError
 
 BUILTIN_MODULES = "spikescape.plugins.builtin."
 # Keys of a run in session.toml, and keywords of `spikescape.run` and `spikescape.sweep`.
@@ -182,7 +183,7 @@ def _from_file(file: Path) -> list[Solver]:
 
 def _load_entry_point(value: str) -> list[Solver]:
     with redirect_stdout(sys.stderr):
-        return list(map(_guarded, _offered_by(EntryPoint("", value, hooks.GROUP).load())))
+        return list(map(guarded, _offered_by(EntryPoint("", value, hooks.GROUP).load())))
 
 
 def _load_file(file: str) -> list[Solver]:
@@ -195,22 +196,4 @@ def _load_file(file: str) -> list[Solver]:
     with redirect_stdout(sys.stderr):
         exec(compile(source, file, "exec"), vars(module))
         solvers = _offered_by(module)
-    return [replace(_guarded(s), version=f"{s.version}+{digest}") for s in solvers]
-
-
-def _guarded(solver: Solver) -> Solver:
-    """`check` runs in the app itself, so a bug in it must cost only the run that it checks."""
-    if (check := solver.check) is None:
-        return solver
-
-    def guarded_check(params: Params) -> None:
-        try:
-            with redirect_stdout(sys.stderr):
-                check(params)
-        except ParameterError:
-            raise
-        except (Exception, SystemExit) as error:
-            problem = f"the check of {solver.name} raised {type(error).__name__}: {error}"
-            raise ParameterError("solver", problem) from error
-
-    return replace(solver, check=guarded_check)
+    return [replace(guarded(s), version=f"{s.version}+{digest}") for s in solvers]

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from spikescape.plugins import Axis, Line, Output, ParameterError, Plot, SolverError, probe
+from spikescape.plugins import Axis, Line, Output, ParameterError, Plot, SolverError, guard, probe
 from spikescape.plugins.discovery import Plugins
 from spikescape.plugins.validation import checked
 from spikescape.sessions.compute import compute
@@ -76,6 +76,15 @@ def test_a_bug_in_a_check_costs_one_run(tmp_path, toy_source):
     (file := tmp_path / "buggy.py").write_text(toy_source.replace("== 13:", "== 1 / 0:"))
     with pytest.raises(ParameterError, match="the check of toy raised ZeroDivisionError"):
         run(Plugins([file]), "toy", {})
+
+
+def test_a_check_that_hangs_is_given_up(plugins_with, toy_source, monkeypatch):
+    monkeypatch.setattr(guard, "PATIENCE", 0.1)
+    plugins = plugins_with("stuck", toy_source.replace("== 13:", "== 13 and time.sleep(600):"))
+    for x in (13, 1):
+        with pytest.raises(ParameterError, match="the check of toy did not finish"):
+            run(plugins, "toy", {"x": x})
+    assert run(plugins, "state-evolution", {}).complete
 
 
 @pytest.mark.parametrize(
