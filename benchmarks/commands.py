@@ -66,12 +66,13 @@ def warm_runs():
     for name, command, small in small_runs():
         call = f"import spikescape; spikescape.run({name!r}, **{small})"
         listing = python(f"{call}; import sys; print(*sys.modules)")
+        command_seconds(command, 1)  # a run that compiles loads more than a warm one
         loaded = subprocess.check_output(listing, text=True).split()
         parts = [m for m in loaded if m.startswith("scipy.") and m.count(".") == 1 and "_" not in m]
         numerical = [module for module in NUMERICAL if module in loaded] + parts
         others = ["click", *(module for module in OTHERS if module in loaded)]
         imports = [python("import " + ", ".join(numerical + more)) for more in (others, [])]
-        warm, script, needed, bare = in_turn(command, python(call), *imports, rounds=9)
+        warm, script, needed, bare = in_turn(command, python(call), *imports, rounds=15)
         again = best_seconds(partial(spikescape.run, name, **small), 3)
         yield f"`{name}`", warm, script, again, warm / needed, "≤ 1.5", warm / bare
 

@@ -15,8 +15,8 @@ from timing import best_seconds, print_table
 from spikescape.solvers.finite.amp import amp
 from spikescape.solvers.finite.instance import generate
 from spikescape.solvers.finite.room import instance_bytes
-from spikescape.solvers.finite.threads import for_each
 from spikescape.solvers.model import Model
+from spikescape.solvers.threads import for_each
 
 SIZES = ((3, 1000), (3, 300), (3, 100), (3, 30), (4, 170), (4, 60), (4, 20), (5, 50))
 HEADLINE = (3, 1000)

@@ -15,10 +15,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.extending import intrinsic
 from platformdirs import user_cache_path
+
+from spikescape.solvers.model import Floats
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,7 +33,7 @@ def kernel(*, cache: bool = True, **options: Any) -> Callable[[Function], Functi
     """Compile a function on its first call, with numba's `options`."""
 
     def compiled(function: Function) -> Function:
-        defaults = {"nogil": True, "error_model": "numpy", "fastmath": REORDER}
+        defaults = {"nogil": True, "error_model": "numpy", "fastmath": REORDER, "_nrt": False}
         dispatcher = numba.njit(**defaults | options)(function)
         if cache:
             dispatcher._cache = _KernelCache(function)
@@ -51,8 +54,28 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: object, context: object) -> Any:
         # numba would first import its whole compiler, and SciPy, which takes longer than most
         # runs. Code that is already compiled needs only the runtime.
-        rtsys.initialize(context)
         return self._load_overload(signature, context)
+
+
+def _stack_array(_typing: object, rows: Any, columns: Any) -> Any:
+    """An unset matrix of constant shape, which lasts until the kernel that asks for it returns."""
+    shape = rows.literal_value, columns.literal_value
+    matrix = numba.float64[:, ::1]
+
+    def generate(context: Any, builder: Any, *_: object) -> Any:
+        data = cgutils.alloca_once(builder, ir.DoubleType(), size=shape[0] * shape[1])
+        data.align = 64
+        array = context.make_array(matrix)(context, builder)
+        sizes, strides = ([*map(cgutils.intp_t, pair)] for pair in (shape, (8 * shape[1], 8)))
+        context.populate_array(
+            array, data=data, shape=sizes, strides=strides, itemsize=8, meminfo=None
+        )
+        return array._getvalue()
+
+    return matrix(rows, columns), generate
+
+
+stack_array: Callable[[int, int], Floats] = intrinsic(prefer_literal=True)(_stack_array)
 
 
 @contextmanager

@@ -21,40 +21,41 @@ Entries = NDArray[np.floating[Any]]
 
 
 @kernel()
-def add_gradient(entries: Entries, layout: Layout, tile: int, x: Floats, gradient: Floats) -> None:
-    """Add one tile's share of ∇F to `gradient`."""
+def add_gradient(
+    entries: Entries, layout: Layout, tile: int, x: Floats, gradient: Floats, room: Floats
+) -> None:
+    """Add one tile's share of ∇F to `gradient`. `room` comes from `layout.room`."""
     first_run, end_run, first_row, _ = layout.tiles[tile]
-    offsets, starts, u, v = _open_tile(layout, tile, x)
-    by_head, by_tail = _both_products(entries, offsets, starts, u, v)
-    scratch = np.empty(layout.heads.shape[1])  # a stem is never longer than a head
+    offsets, starts, left, u, v = _open_tile(layout, tile, x, room)
+    by_head, by_tail, before = room[2, : len(u)], room[3, : len(v)], room[4]
+    _both_products(entries, offsets, starts, left, u, v, by_head, by_tail)
     for row in range(len(u)):
-        _add_product_gradient(layout.heads[first_row + row], by_head[row], x, gradient, scratch)
+        _add_product_gradient(layout.heads[first_row + row], by_head[row], x, gradient, before)
     column = 0
     for run in range(first_run, end_run):
         first = layout.run_starts[run]
         stem = _product(layout.stems[run], x)
         by_stem = _dot_and_add(by_tail, column - first, first, x, stem, gradient)
-        _add_product_gradient(layout.stems[run], by_stem, x, gradient, scratch)
+        _add_product_gradient(layout.stems[run], by_stem, x, gradient, before)
         column += len(x) - first
 
 
 @kernel()
 def plant(
-    entries: Entries, layout: Layout, tile: int, x: Floats, spike: float, noise: float
+    entries: Entries, layout: Layout, tile: int, x: Floats, spike: float, noise: float, room: Floats
 ) -> None:
     """T ← noise · T + spike · x…x, in one tile."""
-    offsets, starts, u, v = _open_tile(layout, tile, x)
+    offsets, starts, left, u, v = _open_tile(layout, tile, x, room)
     for row in range(len(u)):
-        offset, weight = uint64(offsets[row]), spike * u[row]
-        for c in range(uint64(starts[row]), uint64(len(v))):
+        offset, weight = uint64(offsets[row] + left), spike * u[row]
+        for c in range(uint64(max(starts[row] - left, 0)), uint64(len(v))):
             entries[offset + c] = noise * entries[offset + c] + weight * v[c]
 
 
 @kernel()
-def add_upper_hessian(entries: Entries, order: int, x: Floats, hessian: Floats) -> None:
-    """Add ∂²F/∂xᵢ∂xⱼ to `hessian` for i < j, walking through the stems of the whole tensor."""
-    n, size = len(x), order - 1
-    stem = np.arange(size)
+def add_upper_hessian(entries: Entries, stem: Indices, x: Floats, hessian: Floats) -> None:
+    """Add ∂²F/∂xᵢ∂xⱼ to `hessian` for i < j, walking `stem` from the tensor's first to its last."""
+    n, size = len(x), len(stem)
     position = 0
     while position < len(entries):
         first = stem[-1] + 1
@@ -68,38 +69,44 @@ def add_upper_hessian(entries: Entries, order: int, x: Floats, hessian: Floats) 
 
 
 @kernel()
-def _open_tile(layout: Layout, tile: int, x: Floats) -> tuple[Indices, Indices, Floats, Floats]:
-    """The rows' offsets and first columns, counted from the tile's left edge; u; and v."""
+def _open_tile(
+    layout: Layout, tile: int, x: Floats, room: Floats
+) -> tuple[Indices, Indices, int, Floats, Floats]:
+    """The rows' offsets and first columns; the tile's left edge; and u and v, kept in `room`."""
     first_run, end_run, first_row, end_row = layout.tiles[tile]
-    left, rows = layout.run_columns[first_run], end_row - first_row
-    offsets, starts, u = np.empty(rows, np.int64), np.empty(rows, np.int64), np.empty(rows)
-    for row in range(rows):
-        offsets[row] = layout.offsets[first_row + row] + left
-        starts[row] = max(layout.first_columns[first_row + row] - left, 0)
+    left = layout.run_columns[first_run]
+    u, v = room[0, : end_row - first_row], room[1, : layout.run_columns[end_run] - left]
+    for row in range(len(u)):
         u[row] = _product(layout.heads[first_row + row], x)
-    v = np.empty(layout.run_columns[end_run] - left)
     for run in range(first_run, end_run):
         first, stem = layout.run_starts[run], _product(layout.stems[run], x)
         offset = uint64(layout.run_columns[run] - left - first)
         for i in range(uint64(first), uint64(len(x))):
             v[offset + i] = stem * x[i]
-    return offsets, starts, u, v
+    return layout.offsets[first_row:end_row], layout.first_columns[first_row:end_row], left, u, v
 
 
 @kernel()
 def _both_products(
-    entries: Entries, offsets: Indices, starts: Indices, u: Floats, v: Floats
-) -> tuple[Floats, Floats]:
+    entries: Entries,
+    offsets: Indices,
+    starts: Indices,
+    left: int,
+    u: Floats,
+    v: Floats,
+    by_head: Floats,
+    by_tail: Floats,
+) -> None:
     """Tv and Tᵀu. Four rows go together, to share each load of v and each store."""
-    by_head, by_tail = np.zeros(len(u)), np.zeros(len(v))
-    grouped = len(u) - len(u) % 4
+    by_head[:] = by_tail[:] = 0.0
+    grouped, edge = len(u) - len(u) % 4, uint64(left)
     for row in range(0, grouped, 4):
         o0, o1, o2, o3 = offsets[row : row + 4]
         u0, u1, u2, u3 = u[row : row + 4]
         d0 = d1 = d2 = d3 = 0.0
-        for c in range(uint64(starts[row + 3]), uint64(len(v))):
-            t0, t1 = entries[uint64(o0) + c], entries[uint64(o1) + c]
-            t2, t3 = entries[uint64(o2) + c], entries[uint64(o3) + c]
+        for c in range(uint64(max(starts[row + 3] - left, 0)), uint64(len(v))):
+            t0, t1 = entries[uint64(o0) + edge + c], entries[uint64(o1) + edge + c]
+            t2, t3 = entries[uint64(o2) + edge + c], entries[uint64(o3) + edge + c]
             d0 += t0 * v[c]
             d1 += t1 * v[c]
             d2 += t2 * v[c]
@@ -107,9 +114,9 @@ def _both_products(
             by_tail[c] += t0 * u0 + t1 * u1 + t2 * u2 + t3 * u3
         by_head[row], by_head[row + 1], by_head[row + 2], by_head[row + 3] = d0, d1, d2, d3
     for row in range(len(u)):  # what is left: where a row starts before the last of its four
-        end = starts[row | 3] if row < grouped else len(v)
-        by_head[row] += _dot_and_add(entries, offsets[row], starts[row], v[:end], u[row], by_tail)
-    return by_head, by_tail
+        start = max(starts[row] - left, 0)
+        end = max(starts[row | 3] - left, 0) if row < grouped else len(v)
+        by_head[row] += _dot_and_add(entries, offsets[row] + left, start, v[:end], u[row], by_tail)
 
 
 @kernel(forceinline=True)

@@ -14,6 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spikescape.solvers.model import Floats
+
 Indices = NDArray[np.int64]
 
 # Tiles depend on the shape alone, so sums are taken in one order whatever the number of threads.
@@ -29,6 +31,11 @@ class Layout(NamedTuple):
     run_starts: Indices  # a run's last index goes from here to n − 1
     run_columns: Indices  # the first column of each run, and then the number of columns
     tiles: Indices  # first run, end run, first row, end row
+    longest: int  # of the tiles' sides, and of the heads
+
+    def room(self) -> Floats:
+        """For one pass over one tile to work in."""
+        return np.empty((5, self.longest))
 
 
 @lru_cache(maxsize=8)
@@ -46,7 +53,8 @@ def layout_of(n: int, order: int) -> Layout:
     rows = np.argsort(first_columns, kind="stable")
     heads, first_columns, offsets = heads[rows], first_columns[rows], offsets[rows]
     tiles = _tiles(first_columns, run_columns)
-    return Layout(heads, first_columns, offsets, stems, run_starts, run_columns, tiles)
+    longest = int(max(np.diff(run_columns[tiles[:, :2]]).max(), np.diff(tiles[:, 2:]).max(), order))
+    return Layout(heads, first_columns, offsets, stems, run_starts, run_columns, tiles, longest)
 
 
 def layout_bytes(n: int, order: int) -> int:
@@ -75,4 +83,4 @@ def _tiles(first_columns: Indices, run_columns: Indices) -> Indices:
 def _cut(edges: Indices, most: int) -> list[tuple[int, int]]:
     """Group the intervals between rising `edges` into even ranges of about `most` or less."""
     targets = np.linspace(0, edges[-1], -(-edges[-1] // most) + 1)
-    return list(pairwise(np.unique(np.searchsorted(edges, targets)).tolist()))
+    return list(pairwise(sorted(set(np.searchsorted(edges, targets).tolist()))))

@@ -9,8 +9,8 @@ from spikescape.solvers.finite import kernels
 from spikescape.solvers.finite.kernels import Entries
 from spikescape.solvers.finite.layout import layout_of
 from spikescape.solvers.finite.randomness import Purpose, stream
-from spikescape.solvers.finite.threads import for_each
 from spikescape.solvers.model import Floats
+from spikescape.solvers.threads import for_each
 
 ENTRIES_PER_STREAM = 1 << 20  # part of the definition of an instance
 
@@ -25,18 +25,18 @@ class PackedTensor:
 
     def gradient(self, x: Floats) -> Floats:
         layout = layout_of(self.n, self.order)
-        if len(layout.tiles) == 1:  # so small that sharing it out would cost more than the pass
-            whole = np.zeros(self.n)
-            kernels.add_gradient(self.entries, layout, 0, x, whole)
-            return whole
         shares = np.zeros((len(layout.tiles), self.n))
-        for_each(len(shares), lambda i: kernels.add_gradient(self.entries, layout, i, x, shares[i]))
-        total: Floats = shares.sum(axis=0)
+
+        def add(tile: int) -> None:
+            kernels.add_gradient(self.entries, layout, tile, x, shares[tile], layout.room())
+
+        for_each(len(shares), add)
+        total: Floats = shares.sum(axis=0) if len(shares) > 1 else shares[0]
         return total
 
     def hessian(self, x: Floats) -> Floats:
         upper = np.zeros((self.n, self.n))
-        kernels.add_upper_hessian(self.entries, self.order, x, upper)
+        kernels.add_upper_hessian(self.entries, np.arange(self.order - 1), x, upper)
         return upper + upper.T
 
 
@@ -45,7 +45,7 @@ def spiked_tensor(
 ) -> PackedTensor:
     """spike · x*…x* plus Gaussian noise of standard deviation `noise`, generated in place."""
     n = len(signal)
-    entries = np.empty(comb(n, order), np.float32)
+    entries, layout = np.empty(comb(n, order), np.float32), layout_of(n, order)
     pieces = [
         entries[i : i + ENTRIES_PER_STREAM] for i in range(0, len(entries), ENTRIES_PER_STREAM)
     ]
@@ -54,7 +54,9 @@ def spiked_tensor(
         random = stream(seed, Purpose.NOISE, order, piece)
         random.standard_normal(dtype=np.float32, out=pieces[piece])
 
+    def plant(tile: int) -> None:
+        kernels.plant(entries, layout, tile, signal, spike, noise, layout.room())
+
     for_each(len(pieces), draw)
-    layout = layout_of(n, order)
-    for_each(len(layout.tiles), lambda i: kernels.plant(entries, layout, i, signal, spike, noise))
+    for_each(len(layout.tiles), plant)
     return PackedTensor(n, order, entries)

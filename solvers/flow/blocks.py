@@ -1,117 +1,133 @@
 """Linear algebra on the s×s blocks of a panel's rows. Nearly all of a run's time is spent here.
 
 Two habits let these loops vectorise: indices are unsigned, which drops numba's wrap-around test,
-and each pass keeps several sums or rows going.
+and each pass keeps several rows going.
 """
 
-import numpy as np
 from numpy import uint64 as unsigned
 
 from spikescape.solvers.flow.radau import STAGES as S
-from spikescape.solvers.jit import kernel
+from spikescape.solvers.jit import kernel, stack_array
 from spikescape.solvers.model import Floats
 
 UNKNOWNS = S * S
+PADDED = -(-UNKNOWNS // 8) * 8  # the rows of an inverse fill whole vector registers
 inner = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True, cache=False)
 
 
 @inner
-def add_products(
-    block: Floats, rows: Floats, history: Floats, first: int, start: int, stop: int
-) -> None:
-    """block[i, j] += Σ rows[i, k] · history[first + j, k] over start ≤ k < stop, 3×3 at a time."""
-    for j in range(0, S, 3):
-        for i in range(0, S, 3):
-            ax = ay = az = bx = by = bz = cx = cy = cz = 0.0
-            for k in range(unsigned(start), unsigned(stop)):
-                a, b, c = rows[i, k], rows[i + 1, k], rows[i + 2, k]
-                x, y, z = (
-                    history[first + j, k],
-                    history[first + j + 1, k],
-                    history[first + j + 2, k],
-                )
-                ax, ay, az = ax + a * x, ay + a * y, az + a * z
-                bx, by, bz = bx + b * x, by + b * y, bz + b * z
-                cx, cy, cz = cx + c * x, cy + c * y, cz + c * z
-            sums = (ax, ay, az, bx, by, bz, cx, cy, cz)
-            for n in range(9):
-                block[i + n // 3, j + n % 3] += sums[n]
+def spread(source: Floats, rows: Floats, at: int, history: Floats, start: int, stop: int) -> None:
+    """Add the block of `rows` at column `at`, times the rows of `history` there, to `source`.
+
+    Only the columns from `start` to `stop` take part.
+    """
+    for i in range(0, S, 3):
+        a, b, c = _six(rows, i, at), _six(rows, i + 1, at), _six(rows, i + 2, at)
+        for k in range(unsigned(start), unsigned(stop)):
+            x, y, z = source[i, k], source[i + 1, k], source[i + 2, k]
+            for j in range(S):
+                entry = history[unsigned(at + j), k]
+                x, y, z = x + a[j] * entry, y + b[j] * entry, z + c[j] * entry
+            source[i, k], source[i + 1, k], source[i + 2, k] = x, y, z
 
 
 @inner
-def invert_block(inverse: Floats, left: Floats, weight: Floats, column: int, right: Floats) -> None:
-    """Invert the map X ↦ left·X − (W∘X)·right, with W the block of `weight` at `column`."""
-    for entry in range(len(inverse)):
-        inverse[entry] = 0.0
+def add_products(source: Floats, at: int, rows: Floats, others: Floats, start: int) -> None:
+    """Add rows · othersᵀ, over the columns from `start` to `at`, to the block of `source` there."""
+    for i in range(S):
+        a = b = c = d = e = f = 0.0
+        for k in range(unsigned(start), unsigned(at)):
+            x = rows[i, k]
+            a, b, c = a + x * others[0, k], b + x * others[1, k], c + x * others[2, k]
+            d, e, f = d + x * others[3, k], e + x * others[4, k], f + x * others[5, k]
+        for j, total in enumerate((a, b, c, d, e, f)):
+            source[i, unsigned(at + j)] += total
+
+
+@inner
+def invert_block(inverse: Floats, left: Floats, weight: Floats, at: int, right: Floats) -> None:
+    """The transposed inverse of X ↦ left·X − (W∘X)·right, with W the block of `weight` at `at`."""
+    a = stack_array(UNKNOWNS, PADDED)
+    for row in range(UNKNOWNS):
+        for column in range(PADDED):
+            a[row, column] = 0.0
     for i in range(S):
         for j in range(S):
-            row = (i * S + j) * UNKNOWNS
             for k in range(S):
-                inverse[row + k * S + j] += left[i, k]
-                inverse[row + i * S + k] -= weight[i, column + k] * right[k, j]
-    _gauss_jordan(inverse)
+                a[k * S + j, i * S + j] += left[i, k]
+                a[i * S + k, i * S + j] -= weight[i, unsigned(at + k)] * right[k, j]
+    _gauss_jordan(a)
+    for row in range(UNKNOWNS):
+        for column in range(PADDED):
+            inverse[row * PADDED + column] = a[row, column]
 
 
 @inner
 def correct_block(
-    x: Floats, column: int, source: Floats, left: Floats, inverse: Floats, f: Floats, df: Floats
+    x: Floats,
+    at: int,
+    source: Floats,
+    left: Floats,
+    right: Floats,
+    inverse: Floats,
+    f: Floats,
+    df: Floats,
 ) -> None:
-    """One Newton step on left·X = source for the block X of `x` at `column`.
+    """One Newton step on left·X − F·right = source, for the blocks at column `at`.
 
-    The source depends on X through `f`, whose slope is `df`; `f` is kept up to date.
+    F depends on X with the slope `df`, and is kept up to date.
     """
+    residual, step = stack_array(1, UNKNOWNS), stack_array(1, PADDED)
     for i in range(S):
         for j in range(S):
-            total = source[i, j]
+            total = source[i, unsigned(at + j)]
             for k in range(S):
-                total -= left[i, k] * x[k, unsigned(column + j)]
-            source[i, j] = total
-    residual = source.reshape(UNKNOWNS)
+                total += f[i, unsigned(at + k)] * right[k, j] - left[i, k] * x[k, unsigned(at + j)]
+            residual[0, i * S + j] = total
+    for column in range(PADDED):
+        total = 0.0
+        for row in range(UNKNOWNS):
+            total += residual[0, row] * inverse[row * PADDED + column]
+        step[0, column] = total
     for i in range(S):
-        a = b = c = d = e = g = 0.0
-        for k in range(UNKNOWNS):
-            at, r = i * S * UNKNOWNS + k, residual[k]
-            a += inverse[at] * r
-            b += inverse[at + UNKNOWNS] * r
-            c += inverse[at + 2 * UNKNOWNS] * r
-            d += inverse[at + 3 * UNKNOWNS] * r
-            e += inverse[at + 4 * UNKNOWNS] * r
-            g += inverse[at + 5 * UNKNOWNS] * r
-        steps = (a, b, c, d, e, g)
         for j in range(S):
-            entry = unsigned(column + j)
-            x[i, entry] += steps[j]
-            f[i, entry] += df[i, entry] * steps[j]
+            entry = unsigned(at + j)
+            x[i, entry] += step[0, i * S + j]
+            f[i, entry] += df[i, entry] * step[0, i * S + j]
 
 
 @inner
+def _six(rows: Floats, i: int, at: int) -> tuple[float, ...]:
+    row = rows[i, at:]
+    return row[0], row[1], row[2], row[3], row[4], row[5]
+
+
+@kernel(inline="always", cache=False)  # so that the shape of `a` is a constant
 def _gauss_jordan(a: Floats) -> None:
-    """Invert a flat matrix in place, with row pivoting. LAPACK takes three times as long."""
+    """Invert in place, with row pivoting. LAPACK takes several times as long."""
     n = UNKNOWNS
-    swapped, pivot_row = np.empty(n, np.int64), np.empty(n)
+    swapped, pivot_row = stack_array(1, UNKNOWNS), stack_array(1, PADDED)
     for k in range(n):
         best, largest = k, 0.0
         for i in range(k, n):
-            if abs(a[unsigned(i * n + k)]) > largest:
-                best, largest = i, abs(a[unsigned(i * n + k)])
-        swapped[k], scale = best, 1 / a[unsigned(best * n + k)]
-        for j in range(n):
-            pivot_row[j] = a[unsigned(best * n + j)] * scale
-            a[unsigned(best * n + j)] = a[k * n + j]
-        for top in range(0, n * n, 4 * n):
-            at = top + k
-            factors = a[at], a[at + n], a[at + 2 * n], a[at + 3 * n]
-            for j in range(n):
-                entry = pivot_row[j]
+            if abs(a[unsigned(i), k]) > largest:
+                best, largest = i, abs(a[unsigned(i), k])
+        swapped[0, k], scale = best, 1 / a[unsigned(best), k]
+        for j in range(PADDED):
+            pivot_row[0, j] = a[unsigned(best), j] * scale
+            a[unsigned(best), j] = a[k, j]
+        for top in range(0, n, 4):
+            factors = a[top, k], a[top + 1, k], a[top + 2, k], a[top + 3, k]
+            for j in range(PADDED):
                 for i in range(4):
-                    a[unsigned(top + i * n + j)] -= factors[i] * entry
+                    a[unsigned(top + i), j] -= factors[i] * pivot_row[0, j]
             for i in range(4):
-                a[unsigned(at + i * n)] = -factors[i] * scale
-        for j in range(n):
-            a[k * n + j] = pivot_row[j]
-        a[k * n + k] = scale
+                a[unsigned(top + i), k] = -factors[i] * scale
+        for j in range(PADDED):
+            a[k, j] = pivot_row[0, j]
+        a[k, k] = scale
     for k in range(n - 1, -1, -1):
-        if swapped[k] != k:
-            for row in range(0, n * n, n):
-                here, there = unsigned(row + k), unsigned(row + swapped[k])
-                a[here], a[there] = a[there], a[here]
+        other = int(swapped[0, k])
+        if other != k:
+            for i in range(n):
+                a[i, k], a[i, other] = a[i, other], a[i, k]

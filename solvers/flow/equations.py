@@ -7,7 +7,7 @@ column START. With m in the signal's column of both C and R, the equation for C 
 L m = Q′(m) and the term Q′(m) mᵀ. Σ has no block 0.
 
 A panel's `state` stacks its rows of C, its rows of R, and a row that begins with its μ. Its
-`slopes` stack Q′(C) and Q″(C).
+`terms` are Q′(C), Q″(C), Σ and the source: what a sweep has gathered for the blocks ahead of it.
 """
 
 from typing import NamedTuple
@@ -15,13 +15,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64 as unsigned
 
-from spikescape.solvers.flow.blocks import add_products, correct_block, inner, invert_block
+from spikescape.solvers.flow.blocks import add_products, correct_block, inner, invert_block, spread
 from spikescape.solvers.flow.radau import STAGES as S
-from spikescape.solvers.jit import kernel
+from spikescape.solvers.jit import kernel, stack_array
 from spikescape.solvers.model import Floats
 
 SIGNAL, START = 0, S - 1
 C_ROWS, R_ROWS, MU_ROW = slice(0, S), slice(S, 2 * S), 2 * S
+DQ, D2Q, SIGMA, SOURCE = range(4)
 
 
 class Panel(NamedTuple):
@@ -36,100 +37,94 @@ class Panel(NamedTuple):
         return Panel(*self[:-1], self.correlation_inverses[:0])
 
 
-@kernel()
-def slopes_at(state: Floats, coefficients: Floats) -> Floats:
-    """Q′(C) and Q″(C) by Horner's rule, from the coefficients of Q′, highest first."""
-    slopes = np.empty((2 * S, state.shape[1]))
-    for i in range(S):
-        c, dq, d2q = state[i], slopes[i], slopes[S + i]
-        for k in range(len(c)):
-            dq[k] = d2q[k] = 0.0
-        for coefficient in coefficients:
-            for k in range(len(c)):
-                dq[k], d2q[k] = dq[k] * c[k] + coefficient, d2q[k] * c[k] + dq[k]
-    return slopes
+def terms_at(state: Floats, coefficients: Floats) -> Floats:
+    """From the coefficients of Q′, highest first. Σ and the source are left to the sweeps."""
+    terms = np.empty((4, S, state.shape[1]))
+    _horner(state, coefficients, terms)
+    return terms
 
 
 @kernel()
-def factorise(state: Floats, slopes: Floats, panel: Panel, first_block: int) -> None:
-    """Invert the linearised equations of the blocks from `first_block` on."""
-    r, d2q, n = state[S : 2 * S], slopes[S:], state.shape[1] - S
-    left = _left(state, d2q, panel.derivative)
-    own, transposed = np.empty((S, S)), np.empty((S, S))
-    for block in range(first_block, n // S + 1):
-        column = block * S
-        their_r, first = (r, 0) if column == n else (panel.response, column)
-        for i in range(S):
-            for j in range(S):
-                own[i, j] = transposed[j, i] = their_r[first + i, column + j]
-        for inverses, right in (
-            (panel.response_inverses, own),
-            (panel.correlation_inverses, transposed),
+def factorise(state: Floats, terms: Floats, panel: Panel, first_block: int, stride: int) -> None:
+    """Invert the linearised equations of every `stride`-th block from `first_block` on."""
+    left, right = stack_array(S, S), stack_array(S, S)
+    _fill_left(left, state, terms, panel.derivative)
+    for block in range(first_block, state.shape[1] // S, stride):
+        for inverses, transpose in (
+            (panel.response_inverses, False),
+            (panel.correlation_inverses, True),
         ):
             if block < len(inverses):
-                invert_block(inverses[block], left, d2q, column, right)
+                _fill_right(right, state, panel.response, block * S, transpose)
+                invert_block(inverses[block], left, terms[D2Q], block * S, right)
 
 
 @kernel()
-def response_sweep(state: Floats, slopes: Floats, panel: Panel, first_block: int) -> None:
+def response_sweep(state: Floats, terms: Floats, panel: Panel, first_block: int) -> None:
     """Improve R towards L R = I, block by block backwards in time as far as `first_block`."""
-    r, d2q, n, past = state[S : 2 * S], slopes[S:], state.shape[1] - S, panel.response
-    sigma = _entrywise_product(d2q, r)
-    left = _left(state, d2q, panel.derivative)
-    source = np.empty((S, S))
-    for block in range(n // S, first_block - 1, -1):
-        column = block * S
-        if column == n:
-            for i in range(S):
-                for j in range(S):
-                    source[i, j] = i == j
-        else:
-            for i in range(S):
-                for j in range(S):
-                    total = -panel.derivative[i, 0] * past[n - 1, unsigned(column + j)]
-                    for k in range(S):
-                        at = unsigned(column + k)
-                        total += sigma[i, at] * past[at, unsigned(column + j)]
-                    source[i, j] = total
-            add_products(source, sigma, past, column, column + S, n)
-        correct_block(r, column, source, left, panel.response_inverses[block], sigma, d2q)
-        if column == n:
-            left = _left(state, d2q, panel.derivative)
+    r, d2q, sigma, source = state[S : 2 * S], terms[D2Q], terms[SIGMA], terms[SOURCE]
+    start, n, past = first_block * S, state.shape[1] - S, panel.response
+    left, right = stack_array(S, S), stack_array(S, S)
+    _fill_left(left, state, terms, panel.derivative)
+    for i in range(S):
+        for k in range(unsigned(start), unsigned(n)):
+            sigma[i, k] = d2q[i, k] * r[i, k]
+            source[i, k] = -panel.derivative[i, 0] * past[unsigned(n - 1), k]
+        for j in range(S):
+            source[i, n + j] = i == j
+            sigma[i, n + j] = right[i, j] = 0.0  # this block of Σ is part of `left`
+    correct_block(r, n, source, left, right, panel.response_inverses[n // S], sigma, d2q)
+    _fill_left(left, state, terms, panel.derivative)
+    for at in range(n - S, start - S, -S):
+        _fill_right(right, state, past, at, False)
+        correct_block(r, at, source, left, right, panel.response_inverses[at // S], sigma, d2q)
+        spread(source, sigma, at, past, start, at)
 
 
 @kernel()
-def correlation_sweep(state: Floats, slopes: Floats, panel: Panel) -> None:
+def recall(state: Floats, terms: Floats, panel: Panel, strip: int, strips: int) -> None:
+    """Start `correlation_sweep`'s source with −L C over the past, in one strip of its columns."""
+    source, n = terms[SOURCE], state.shape[1] - S
+    start, stop, past = n * strip // strips, n * (strip + 1) // strips, panel.correlation
+    for i in range(S):
+        for k in range(unsigned(start), unsigned(stop)):
+            source[i, k] = -panel.derivative[i, 0] * past[unsigned(n - 1), k]
+    for at in range(S, n, S):
+        spread(source, terms[SIGMA], at, past, start, stop)
+
+
+@kernel()
+def correlation_sweep(state: Floats, terms: Floats, panel: Panel) -> None:
     """Improve C towards L C = Q′(C) Rᵀ, block by block forwards in time. diag(C) is left free.
 
-    Q′(C) in `slopes` follows C to first order.
+    Q′(C) in `terms` follows C to first order.
     """
-    c, r, dq, d2q, n = state[:S], state[S : 2 * S], slopes[:S], slopes[S:], state.shape[1] - S
-    sigma = _entrywise_product(d2q, r)
-    left = _left(state, d2q, panel.derivative)
-    source = np.empty((S, S))
-    for column in range(0, n + S, S):
-        own = column == n
-        their_c, their_r, first = (c, r, 0) if own else (panel.correlation, panel.response, column)
-        for i in range(S):
-            for j in range(S):
-                source[i, j] = -panel.derivative[i, 0] * their_c[first + j, n - 1]
-        for rows, theirs, start, stop in ((sigma, their_c, S, n), (dq, their_r, 0, column + S)):
-            add_products(source, rows, theirs, first, start, stop)
-        correct_block(c, column, source, left, panel.correlation_inverses[column // S], dq, d2q)
-        for i in range(S):
-            r[i, SIGNAL] = c[i, SIGNAL]
+    c, r, dq, d2q, source = state[:S], state[S : 2 * S], terms[DQ], terms[D2Q], terms[SOURCE]
+    n, left, right = state.shape[1] - S, stack_array(S, S), stack_array(S, S)
+    _fill_left(left, state, terms, panel.derivative)
+    for at in range(0, n + S, S):
+        if at == n:
+            for i in range(S):
+                r[i, SIGNAL] = c[i, SIGNAL]
+                for j in range(S):
+                    source[i, n + j] = -panel.derivative[i, 0] * c[j, n - 1]
+            for rows, others, start in ((terms[SIGMA], c, S), (dq, r, 0)):
+                add_products(source, n, rows, others, start)
+        _fill_right(right, state, panel.response, at, True)
+        correct_block(c, at, source, left, right, panel.correlation_inverses[at // S], dq, d2q)
+        if at < n:
+            spread(source, dq, at, panel.response, at + S, n)
 
 
 @kernel()
-def integrals(state: Floats, slopes: Floats, derivative: Floats) -> Floats:
-    """Three rows: Σ_k Q′(C)R over the times; μ by its integral formula; and the imbalance.
+def integrals(state: Floats, terms: Floats, derivative: Floats, sums: Floats) -> None:
+    """Fill three rows: Σ_k Q′(C)R over the times; μ by its integral formula; and the imbalance.
 
     The imbalance is the residual of the diagonal of L C = Q′(C) Rᵀ.
     """
     n = state.shape[1] - S
-    sums = np.empty((3, S))
     for i in range(S):
-        c, r, dq, d2q = state[i], state[S + i], slopes[i], slopes[S + i]
+        c, r, dq, d2q = state[i], state[S + i], terms[DQ, i], terms[D2Q, i]
         noise = memory = radial_speed = 0.0
         for k in range(unsigned(S), unsigned(n + S)):
             noise += dq[k] * r[k]
@@ -138,27 +133,35 @@ def integrals(state: Floats, slopes: Floats, derivative: Floats) -> Floats:
             radial_speed += derivative[i, k] * c[n - 1 + k]
         mu = c[SIGNAL] * dq[SIGNAL] + memory + noise
         sums[0, i], sums[1, i], sums[2, i] = noise, mu, mu - state[MU_ROW, i] - radial_speed
-    return sums
+
+
+@kernel()
+def _horner(state: Floats, coefficients: Floats, terms: Floats) -> None:
+    for i in range(S):
+        c, dq, d2q = state[i], terms[DQ, i], terms[D2Q, i]
+        for k in range(len(c)):
+            dq[k] = d2q[k] = 0.0
+        for coefficient in coefficients:
+            for k in range(len(c)):
+                dq[k], d2q[k] = dq[k] * c[k] + coefficient, d2q[k] * c[k] + dq[k]
 
 
 @inner
-def _left(state: Floats, d2q: Floats, derivative: Floats) -> Floats:
+def _fill_left(left: Floats, state: Floats, terms: Floats, derivative: Floats) -> None:
     """The diagonal block of L."""
     n = state.shape[1] - S
-    left = np.empty((S, S))
     for i in range(S):
         for j in range(S):
             at = unsigned(n + j)
-            left[i, j] = derivative[i, j + 1] - d2q[i, at] * state[S + i, at]
+            left[i, j] = derivative[i, j + 1] - terms[D2Q, i, at] * state[S + i, at]
         left[i, i] += state[MU_ROW, i]
-    return left
 
 
 @inner
-def _entrywise_product(a: Floats, b: Floats) -> Floats:
-    """a * b, which numba takes a second longer to compile."""
-    product = np.empty(a.shape)
-    for i in range(len(a)):
-        for k in range(a.shape[1]):
-            product[i, k] = a[i, k] * b[i, k]
-    return product
+def _fill_right(right: Floats, state: Floats, past: Floats, at: int, transpose: bool) -> None:
+    """The diagonal block of R at column `at`, which may be the panel's own."""
+    rows, first = (state, S) if at + S == state.shape[1] else (past, at)
+    for i in range(S):
+        for j in range(S):
+            row, column = (j, i) if transpose else (i, j)
+            right[i, j] = rows[unsigned(first + row), unsigned(at + column)]

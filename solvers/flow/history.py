@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spikescape.solvers.flow.blocks import UNKNOWNS
+from spikescape.solvers.flow.blocks import PADDED, UNKNOWNS
 from spikescape.solvers.flow.equations import C_ROWS, R_ROWS, SIGNAL, START, Panel
 from spikescape.solvers.flow.radau import DERIVATIVE, STAGES
 from spikescape.solvers.memory import available_bytes
@@ -63,7 +63,7 @@ class History:
     def next_panel(self, h: float) -> Panel:
         self.correlation.reserve()
         self.response.reserve()
-        inverses = np.empty((2, self.size // STAGES + 1, UNKNOWNS**2))
+        inverses = np.empty((2, self.size // STAGES + 1, UNKNOWNS * PADDED))
         past = self.correlation.storage, self.response.storage
         return Panel(DERIVATIVE[1:] / h, *past, inverses[0], inverses[1])
 

@@ -12,37 +12,43 @@ import numpy as np
 from spikescape.solvers.flow.anderson import fixed_point
 from spikescape.solvers.flow.equations import (
     C_ROWS,
+    D2Q,
     MU_ROW,
     R_ROWS,
+    SIGMA,
     SIGNAL,
     Panel,
     correlation_sweep,
     factorise,
     integrals,
+    recall,
     response_sweep,
-    slopes_at,
+    terms_at,
 )
 from spikescape.solvers.flow.radau import STAGES
 from spikescape.solvers.jit import kernel
 from spikescape.solvers.model import Floats
+from spikescape.solvers.threads import for_each
 
 SWEEPS = 40  # on one factorisation
 FACTORISATIONS = 2
+WORTH_THREADS = 1000  # columns; with fewer, waking a thread takes what it would save
 
 
-def solve_response(state: Floats, slopes: Floats, panel: Panel) -> None:
+def solve_response(state: Floats, terms: Floats, panel: Panel) -> None:
     """Solve L R = I for the state's C and μ, and leave the panel factorised there."""
     own, diagonal = state.shape[1] // STAGES - 1, state[R_ROWS, -STAGES:]
     response_only = panel.response_only()
     for _ in range(10):  # Newton's method on the diagonal block, which is quadratic
         before = diagonal.copy()
-        factorise(state, slopes, response_only, own)
-        response_sweep(state, slopes, panel, own)
+        factorise(state, terms, response_only, own, 1)
+        response_sweep(state, terms, panel, own)
         if np.abs(diagonal - before).max() < 1e-5 * abs(before[0, 0]):
             break
-    factorise(state, slopes, panel, 0)
+    parts = _parts(state)
+    for_each(parts, lambda part: factorise(state, terms, panel, part, parts))
     for _ in range(2):  # the second sweep removes what the first left of rounding
-        response_sweep(state, slopes, panel, 1)
+        response_sweep(state, terms, panel, 1)
 
 
 def solve_panel(
@@ -77,38 +83,48 @@ def _balanced_sweep(
 ) -> Callable[[Floats], Floats]:
     """Linearise at `state`, which gains its rows of R, and return the map to iterate."""
 
-    def imbalance(x: Floats, slopes: Floats) -> Floats:
-        row: Floats = integrals(x, slopes, panel.derivative)[2]
+    def imbalance(x: Floats, terms: Floats) -> Floats:
+        sums = np.empty((3, STAGES))
+        integrals(x, terms, panel.derivative, sums)
+        row: Floats = sums[2]
         return row
 
     def norm_error(x: Floats) -> Floats:
         return x[C_ROWS, -STAGES:].diagonal() - 1
 
-    slopes = slopes_at(state, dq)
-    solve_response(state, slopes, panel)
+    def improve_correlation(x: Floats, terms: Floats, strips: int) -> None:
+        np.multiply(terms[D2Q], x[R_ROWS], out=terms[SIGMA])
+        for_each(strips, lambda strip: recall(x, terms, panel, strip, strips))
+        correlation_sweep(x, terms, panel)
+
+    terms, parts = terms_at(state, dq), _parts(state)
+    solve_response(state, terms, panel)
 
     # The state itself, then the state with μ nudged at each node in turn.
     trials = np.repeat(state[None], STAGES + 1, axis=0)
     trials[1:, MU_ROW, :STAGES] += nudge * np.eye(STAGES)
-    for trial in trials[1:]:
-        response_sweep(trial, slopes, panel, 1)
-    balance = _canceller(trials, [imbalance(trial, slopes) for trial in trials])
+    for_each(STAGES, lambda i: response_sweep(trials[i + 1], terms.copy(), panel, 1), parts > 1)
+    balance = _canceller(trials, [imbalance(trial, terms) for trial in trials])
 
-    balance(state, imbalance(state, slopes))
+    balance(state, imbalance(state, terms))
     trials += state - trials[0]
-    for trial in trials:
-        correlation_sweep(trial, slopes.copy(), panel)
+    for_each(len(trials), lambda i: improve_correlation(trials[i], terms.copy(), 1), parts > 1)
     normalise = _canceller(trials, [norm_error(trial) for trial in trials])
 
     def sweep(x: Floats) -> Floats:
-        x, slopes = x.copy(), slopes_at(x, dq)
-        response_sweep(x, slopes, panel, 1)
-        balance(x, imbalance(x, slopes))
-        correlation_sweep(x, slopes, panel)
+        x, terms = x.copy(), terms_at(x, dq)
+        response_sweep(x, terms, panel, 1)
+        balance(x, imbalance(x, terms))
+        improve_correlation(x, terms, parts)
         normalise(x, norm_error(x))
         return x
 
     return sweep
+
+
+def _parts(state: Floats) -> int:
+    """Into how many to cut the work, for threads. Results must not depend on their number."""
+    return max(2 * (state.shape[1] // WORTH_THREADS), 1)
 
 
 def _canceller(trials: Floats, errors: list[Floats]) -> Callable[[Floats, Floats], None]:

@@ -9,7 +9,7 @@ import numpy as np
 from spikescape.solvers.flow import predictor
 from spikescape.solvers.flow.control import ACCEPTED, Control, next_step, retry_step
 from spikescape.solvers.flow.curves import AGING, ENERGY, MU, Curves, M
-from spikescape.solvers.flow.equations import C_ROWS, R_ROWS, SIGNAL, START, integrals, slopes_at
+from spikescape.solvers.flow.equations import C_ROWS, R_ROWS, SIGNAL, START, integrals, terms_at
 from spikescape.solvers.flow.history import History, Square
 from spikescape.solvers.flow.panel import solve_panel
 from spikescape.solvers.flow.radau import NODES, STAGES
@@ -142,14 +142,13 @@ class Stepper:
         state = solve_panel(guess, panel, self._dq, self._rate, m_scale, self._solved_within)
         if state is None:
             return None
-        slopes, tilted_rows = slopes_at(state, self._dq), None
+        terms, tilted_rows = terms_at(state, self._dq), None
         if self._tilted_response is not None:
             t = np.concatenate([np.zeros(STAGES), curves.times(NODES[1:]), self.t + h * NODES[1:]])
-            m, tilted_rows = tilted_panel(
-                self.model, self._tilted_response, state, slopes, panel, t
-            )
+            m, tilted_rows = tilted_panel(self.model, self._tilted_response, state, terms, panel, t)
             state[C_ROWS, SIGNAL] = state[R_ROWS, SIGNAL] = m
-        noise, mu, _ = integrals(state, slopes, panel.derivative)
+        noise, mu, _ = sums = np.empty((3, STAGES))
+        integrals(state, terms, panel.derivative, sums)
         values = np.vstack([curves.last_values, self._observe(state, mu, noise)])
         return Candidate(end, state, state[C_ROWS] - straight, values, tilted_rows)
 

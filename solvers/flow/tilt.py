@@ -9,7 +9,7 @@ C and μ by one backward sweep for each panel.
 import numpy as np
 
 from spikescape.solvers.convergence import growth_rate
-from spikescape.solvers.flow.equations import C_ROWS, MU_ROW, R_ROWS, SIGNAL, Panel
+from spikescape.solvers.flow.equations import C_ROWS, D2Q, MU_ROW, R_ROWS, SIGNAL, Panel
 from spikescape.solvers.flow.history import Square
 from spikescape.solvers.flow.panel import solve_response
 from spikescape.solvers.flow.predictor import guess
@@ -28,18 +28,18 @@ def late_growth_rate(model: Model) -> float:
 
 
 def tilted_panel(
-    model: Model, response: Square, state: Floats, slopes: Floats, panel: Panel, t: Floats
+    model: Model, response: Square, state: Floats, terms: Floats, panel: Panel, t: Floats
 ) -> tuple[Floats, Floats]:
     """The solved panel's m and its rows of R̃, given R̃ so far and the time of every column."""
     rate, n = late_growth_rate(model), response.size
     mu = state[MU_ROW, :STAGES] + rate
     tilted = guess(state[C_ROWS], mu, t[-1] - t[n - 1], edge=2 * model.d2q(1.0) ** 0.5)
     response.reserve()
-    solve_response(tilted, slopes, panel._replace(response=response.storage).response_only())
+    solve_response(tilted, terms, panel._replace(response=response.storage).response_only())
 
     decay = np.exp(-rate * t)
     u = panel.correlation[SIGNAL, :n] * decay[:n]
-    sigma = slopes[STAGES:] * tilted[R_ROWS]
+    sigma = terms[D2Q] * tilted[R_ROWS]
     # The main solve's m is accurate wherever the higher powers in Q′(m) matter at all.
     higher_powers = model.with_strength(2, 0.0).dq(state[C_ROWS, SIGNAL]) * decay[n:]
     left = panel.derivative[:, 1:] + np.diag(mu - model.d2q(0.0)) - sigma[:, n:]

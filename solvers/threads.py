@@ -4,23 +4,32 @@ The kernels release the GIL, so ordinary threads suffice. numba's own parallel l
 the process if two of a user's threads ran at once, or after a fork.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numba
 
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
 
-def for_each(count: int, task: Callable[[int], object]) -> None:
+
+def for_each(count: int, task: Callable[[int], object], worth_sharing: bool = True) -> None:
     """Call task(0) … task(count − 1), on as many threads as numba is allowed."""
+    if count == 1 or not worth_sharing:
+        for index in range(count):
+            task(index)
+        return
     waiting = iter(range(count))
 
     def work() -> None:
         for index in waiting:
             task(index)
 
-    threads = min(count, numba.get_num_threads()) if count > 1 else 1
+    threads = min(count, numba.get_num_threads())
     helpers = [_pool(os.getpid()).submit(work) for _ in range(threads - 1)]
     try:
         work()
@@ -34,4 +43,6 @@ def for_each(count: int, task: Callable[[int], object]) -> None:
 @cache
 def _pool(_process: int) -> ThreadPoolExecutor:
     """One pool for each process: threads do not survive a fork."""
+    from concurrent.futures import ThreadPoolExecutor
+
     return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "spikescape-kernel")
