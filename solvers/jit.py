@@ -2,6 +2,9 @@
 
 numba notices only edits to a kernel's own file, so each package's cache is filed under a hash of
 all its sources.
+
+A kernel cannot allocate: it gets its room from the caller, or from `stack_array`. It then loads
+without numba's runtime and array library, which take longer to set up than most runs take.
 """
 
 import atexit
@@ -15,7 +18,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import ir
 from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
@@ -52,8 +54,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
             numba.config.CACHE_DIR = theirs
 
     def load_overload(self, signature: object, context: object) -> Any:
-        # numba would first import its whole compiler, and SciPy, which takes longer than most
-        # runs. Code that is already compiled needs only the runtime.
+        # numba would first import its whole compiler, and SciPy, which compiled code does without.
         return self._load_overload(signature, context)
 
 
@@ -63,7 +64,8 @@ def _stack_array(_typing: object, rows: Any, columns: Any) -> Any:
     matrix = numba.float64[:, ::1]
 
     def generate(context: Any, builder: Any, *_: object) -> Any:
-        data = cgutils.alloca_once(builder, ir.DoubleType(), size=shape[0] * shape[1])
+        double = context.get_value_type(numba.float64)
+        data = cgutils.alloca_once(builder, double, size=shape[0] * shape[1])
         data.align = 64
         array = context.make_array(matrix)(context, builder)
         sizes, strides = ([*map(cgutils.intp_t, pair)] for pair in (shape, (8 * shape[1], 8)))

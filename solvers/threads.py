@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextvars import copy_context
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,8 @@ def for_each(count: int, task: Callable[[int], object], worth_sharing: bool = Tr
             task(index)
 
     threads = min(count, numba.get_num_threads())
-    helpers = [_pool(os.getpid()).submit(work) for _ in range(threads - 1)]
+    # The context carries NumPy's error state.
+    helpers = [_pool(os.getpid()).submit(copy_context().run, work) for _ in range(threads - 1)]
     try:
         work()
     finally:

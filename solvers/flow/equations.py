@@ -83,7 +83,10 @@ def response_sweep(state: Floats, terms: Floats, panel: Panel, first_block: int)
 
 @kernel()
 def recall(state: Floats, terms: Floats, panel: Panel, strip: int, strips: int) -> None:
-    """Start `correlation_sweep`'s source with −L C over the past, in one strip of its columns."""
+    """Start the source of `correlation_sweep` with −L C over the past, in one strip of columns.
+
+    Σ in `terms` must be up to date.
+    """
     source, n = terms[SOURCE], state.shape[1] - S
     start, stop, past = n * strip // strips, n * (strip + 1) // strips, panel.correlation
     for i in range(S):

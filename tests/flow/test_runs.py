@@ -1,10 +1,11 @@
+import numba
 import numpy as np
 import pytest
 
 import spikescape
 from spikescape.plugins import Context, ParameterError, SolverError
 from spikescape.plugins.builtin.gradient_flow import spikescape_solvers
-from spikescape.solvers.flow import FlowFailure, history, integrate, stepper
+from spikescape.solvers.flow import FlowFailure, history, integrate, panel, stepper
 from spikescape.solvers.model import Model
 
 EASY = Model.of({2: 2.7, 3: 1})
@@ -17,6 +18,10 @@ def run(**params):
 
 def solve(context, **params):
     return SOLVER.solve(SOLVER.arguments(SOLVER.resolve(params)), context)
+
+
+def present(summary):
+    return {key: value for key, value in summary.items() if value is not None}
 
 
 class Keeper(Context):
@@ -100,11 +105,21 @@ def test_resumed_and_extended_runs_equal_an_unbroken_one(params):
     short = solve(shorter, t_max=50, **params)
     for earlier in (interrupted, shorter):
         later = Keeper(state=earlier.state)
-        assert solve(later, t_max=500, **params).summary == pytest.approx(
-            unbroken.summary, rel=1e-12
-        )
+        resumed = solve(later, t_max=500, **params)
+        assert present(resumed.summary) == pytest.approx(present(unbroken.summary), rel=1e-12)
         assert len(later.partials) < len(whole.partials) - 15
     assert solve(Keeper(state=whole.state), t_max=50, **params).summary == short.summary
+
+
+def test_a_flow_is_the_same_on_any_number_of_threads(monkeypatch):
+    whole = integrate(EASY, 1e-30, 1e3).sample()
+    monkeypatch.setattr(panel, "WORTH_THREADS", 60)
+    samples = []
+    for threads in (1, 3):
+        monkeypatch.setattr(numba, "get_num_threads", lambda threads=threads: threads)
+        samples.append(np.array(integrate(EASY, 1e-30, 1e3).sample(whole.t)[:5]))
+    assert np.array_equal(*samples)
+    assert samples[0] == pytest.approx(np.array(whole[:5]), abs=1e-8)
 
 
 def test_partial_curves_grow():
@@ -134,8 +149,8 @@ def test_a_tolerance_that_cannot_be_met_fails():
 def test_a_solve_that_keeps_diverging_ends_the_run(monkeypatch):
     solve_panel = stepper.solve_panel
 
-    def only_small_steps(state, panel, *rest):
-        return solve_panel(state, panel, *rest) if panel.derivative[0, 1] > 200 else None
+    def only_small_steps(state, step, *rest):
+        return solve_panel(state, step, *rest) if step.derivative[0, 1] > 200 else None
 
     monkeypatch.setattr(stepper, "solve_panel", only_small_steps)
     with pytest.raises(FlowFailure, match="raise tol") as failure:

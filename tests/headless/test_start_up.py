@@ -35,6 +35,14 @@ def test_a_command_imports_only_what_it_needs(words, forbidden):
     assert modules & forbidden == set()
 
 
+def test_compiled_kernels_load_without_the_compiler():
+    code = "import spikescape; spikescape.run('finite-descent', n=20, t_max=1)"
+    imported_by(code)  # fills the cache
+    modules = imported_by(code)
+    assert {"spikescape.solvers.finite.kernels", "spikescape.solvers.flow.blocks"} <= modules
+    assert "numba.np.arrayobj" not in modules
+
+
 def test_importing_the_package_imports_none_of_its_parts():
     assert {m for m in imported_by("import spikescape") if "spikescape." in m} == set()
 
