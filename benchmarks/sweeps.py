@@ -46,10 +46,11 @@ import numpy as np
 from spikescape.plugins import Context
 from spikescape.plugins.discovery import Plugins
 
-folder, name, key, low, high = sys.argv[1:6]
-solver, out = Plugins(sys.argv[6:]).solver(name), tempfile.mkdtemp(dir=folder)
-for i, value in enumerate(np.linspace(float(low), float(high), 1000)):
-    params = solver.resolve({key: value})
+folder, plugin, name, key, *settings = sys.argv[1:]
+solver, out = Plugins([plugin]).solver(name), tempfile.mkdtemp(dir=folder)
+fixed = dict(setting.split("=") for setting in settings)
+for i, value in enumerate(np.linspace(1, 3, 1000)):
+    params = solver.resolve({key: value, **fixed})
     output = solver.solve(solver.arguments(params), Context())
     np.savez(f"{out}/{i}.npz", **output.arrays)
     with open(f"{out}/{i}.toml", "w") as file:
@@ -64,10 +65,10 @@ def sweep_seconds(folder: Path, *arguments: object, repeats: int = 3) -> float:
     return min(command_seconds([*command, tempfile.mkdtemp(dir=folder)], 1) for _ in range(repeats))
 
 
-def tiny_runs(folder: Path, solver: str, key: str, *plugin: str) -> float:
-    bare = [sys.executable, "-c", BARE_LOOP, str(folder), solver, key, "1", "3", *plugin]
-    options = [word for file in plugin for word in ("--plugin", file)]
-    return sweep_seconds(folder, solver, f"{key}=1:3:1000", *options) / command_seconds(bare, 3)
+def tiny_runs(folder: Path, plugin: Path, solver: str, key: str, *settings: str) -> float:
+    bare = [sys.executable, "-c", BARE_LOOP, str(folder), str(plugin), solver, key, *settings]
+    ours = sweep_seconds(folder, solver, f"{key}=1:3:1000", *settings, "--plugin", plugin)
+    return ours / command_seconds(bare, 3)
 
 
 def speed_up(folder: Path, plugin: Path) -> float:
@@ -92,9 +93,12 @@ def cancel_seconds(folder: Path, plugin: Path) -> float:
 
 def rows(folder: Path) -> Iterator[tuple[str, float, str]]:
     (plugin := folder / "line.py").write_text(PLUGIN)
-    evolution = tiny_runs(folder, "state-evolution", "inv_delta2")
-    yield "1,000 runs of state-evolution / a bare loop", evolution, "≤ 2"
-    yield "1,000 runs of no work / a bare loop", tiny_runs(folder, "line", "x", str(plugin)), "≤ 2"
+    for what, *words in (
+        ("state-evolution, the quickest solver", "state-evolution", "inv_delta2"),
+        ("0.2 ms of work", "line", "x", "work=2e-4"),
+        ("no work", "line", "x"),
+    ):
+        yield f"1,000 runs of {what} / a bare loop", tiny_runs(folder, plugin, *words), "≤ 2"
     yield "12 one-second runs: 1 worker / 2 workers", speed_up(folder, plugin), "≥ 1.8"
     yield "cancelling a hung plugin / 1 s", cancel_seconds(folder, plugin), "≤ 1"
 

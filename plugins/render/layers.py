@@ -8,7 +8,7 @@ from spikescape.plugins.render.canvas import Canvas
 from spikescape.plugins.render.look import Pen
 from spikescape.plugins.render.overlay import STROKES
 from spikescape.plugins.render.scales import Floats, Scale
-from spikescape.plugins.render.thinning import thin
+from spikescape.plugins.render.thinning import Abscissa
 
 Curve = tuple[Floats, Floats]
 GOLDEN = 0.382  # steps of this size never come back to the same place along a curve
@@ -21,8 +21,10 @@ class Layers:
         self.plot, self._arrays, self._strips = plot, arrays, strips
         rules = [layer for layer in plot.layers if isinstance(layer, Rule)]
         x_rules, y_rules = ([rule.at for rule in rules if rule.axis == side] for side in "xy")
-        abscissae = {layer.x for layer in plot.layers if not isinstance(layer, Rule)}
-        self.x = Scale.fitted(plot.x, [*(arrays[name] for name in abscissae), x_rules])
+        names = {layer.x for layer in plot.layers if not isinstance(layer, Rule)}
+        self._abscissae = {name: Abscissa(arrays[name]) for name in names}
+        ends = [x.outermost(plot.x.log) for x in self._abscissae.values()]
+        self.x = Scale.fitted(plot.x, [*ends, x_rules])
         self._curves = [
             [] if isinstance(each, Rule) else self._thinned(each) for each in plot.layers
         ]
@@ -40,7 +42,7 @@ class Layers:
                 canvas.tag(number, pen.tag, along=0.3 + 0.5 * (number * GOLDEN % 1))
 
     def _thinned(self, layer: Line | Band) -> list[Curve]:
-        x, log = np.asarray(self._arrays[layer.x], float), self.plot.y.log
+        x, log = self._abscissae[layer.x], self.plot.y.log
         line: list[Curve] = []
         if isinstance(layer, Band):
             edges = [np.asarray(self._arrays[name], float) for name in (layer.low, layer.high)]
@@ -49,9 +51,9 @@ class Layers:
             edges = [y + sign * self._arrays[layer.spread] for sign in (-1, 1) if layer.spread]
             if log and not (y > 0).all():
                 y = np.where(y > 0, y, np.nan)
-            line = [(x, y) if _is_marked(layer) else thin(x, y, self.x, self._strips)]
+            line = [(x.values, y) if _is_marked(layer) else x.thin(y, self.x, self._strips)]
         return line + [
-            thin(x, edge.clip(0) if log else edge, self.x, self._strips) for edge in edges
+            x.thin(edge.clip(0) if log else edge, self.x, self._strips) for edge in edges
         ]
 
     def _paint_one(self, canvas: Canvas, number: int, pen: Pen) -> None:

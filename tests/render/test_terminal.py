@@ -10,7 +10,7 @@ from spikescape.plugins import Axis, Band, Line, Plot, Rule
 from spikescape.plugins.render.look import Look
 from spikescape.plugins.render.scales import Scale
 from spikescape.plugins.render.terminal import TerminalPlot, draw
-from spikescape.plugins.render.thinning import thin
+from spikescape.plugins.render.thinning import Abscissa
 
 BRAILLE = re.compile("[\u2800-\u28ff]")
 X, Y = Axis("x"), Axis("y")
@@ -68,11 +68,19 @@ def test_a_peak_beyond_the_edge_does_not_show_on_it():
 def test_thinning_keeps_the_extremes_of_every_strip():
     random = np.random.default_rng(1)
     x, y = (np.arange(50_000) + 0.5) / 50_000, random.standard_cauchy(50_000)
-    thin_x, thin_y = thin(x, y, Scale(0, 1), 100)
+    thin_x, thin_y = Abscissa(x).thin(y, Scale(0, 1), 100)
     assert len(thin_x) <= 400
     for strip in range(100):
         full, kept = y[(x * 100).astype(int) == strip], thin_y[(thin_x * 100).astype(int) == strip]
         assert (kept.min(), kept.max()) == (full.min(), full.max())
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("log", "limits"), [(False, (-1, 50)), (True, (2, 50))])
+def test_the_x_axis_spans_the_values_that_it_can_show(order, log, limits):
+    x = np.array([-np.inf, -1, 0, 0, 2, 3, 50, np.inf])[::order]
+    picture, _ = drawn([Line("x", "y")], {"x": x, "y": np.arange(8)}, Axis("x", log=log))
+    assert (picture.x.low, picture.x.high) == limits
 
 
 def test_a_curve_that_turns_back_keeps_its_shape():
