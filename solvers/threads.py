@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextvars import copy_context
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numba
@@ -24,11 +24,12 @@ def for_each(count: int, task: Callable[[int], object], worth_sharing: bool = Tr
         for index in range(count):
             task(index)
         return
-    waiting = iter(range(count))
+    # A helper that starts late must not keep `task` alive: it may hold a whole instance.
+    waiting = iter([partial(task, index) for index in range(count)])
 
     def work() -> None:
-        for index in waiting:
-            task(index)
+        for call in waiting:
+            call()
 
     threads = min(count, numba.get_num_threads())
     # The context carries NumPy's error state.
