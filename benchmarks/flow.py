@@ -5,7 +5,7 @@ python benchmarks/flow.py [--dynamite PATH/RG-Evo] [--longest 1e7] [--plot FILE.
 
 import os
 
-os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", NUMBA_NUM_THREADS="1")
 
 import argparse
 import math
@@ -98,12 +98,13 @@ def uniform_grid() -> Peer:
     return Peer("uniform grid", t, np.array(seconds), energy_error(t[-1], energy), power=3)
 
 
-def in_own_process(t_max: float) -> tuple[float, float]:
+def in_own_process(t_max: float, cores: int) -> tuple[float, float]:
     """Wall seconds and peak MB of `spikescape run`."""
     params = [f"{key}={value}" for key, value in {**PURE, "t_max": t_max}.items()]
     start = time.perf_counter()
     command = [sys.executable, "-m", "spikescape", "run", "gradient-flow", *params]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    quiet, environment = subprocess.DEVNULL, os.environ | {"NUMBA_NUM_THREADS": str(cores)}
+    process = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=environment)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
     return time.perf_counter() - start, usage.ru_maxrss / 1024
@@ -198,10 +199,9 @@ def main() -> None:
         capture_output=True,
         check=True,
     )
-    long_times = sorted({1e6, options.longest})
-    print_table(
-        ["command to t", "seconds", "peak MB"], ([t, *in_own_process(t)] for t in long_times)
-    )
+    settings = dict.fromkeys([(1e6, 1), (options.longest, 1), (options.longest, 2)])
+    header = ["command to t", "cores", "seconds", "peak MB"]
+    print_table(header, ([*setting, *in_own_process(*setting)] for setting in settings))
 
     flow(**PURE, t_max=1)
     times = [10.0**n for n in range(1, round(math.log10(options.longest)) + 1)]
