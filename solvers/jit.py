@@ -1,7 +1,7 @@
 """numba kernels, cached in the user's cache folder.
 
 numba notices only edits to a kernel's own file, so each package's cache is filed under a hash of
-all its sources.
+all its sources and of this file.
 
 A kernel cannot allocate: it gets its room from the caller, or from `stack_array`. It then loads
 without numba's runtime and array library, which take longer to set up than most runs take.
@@ -97,7 +97,7 @@ def announce_compilation(announce: Callable[[str], None]) -> Iterator[None]:
 
 @functools.cache
 def _cache_folder(package: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(package.glob("*.py")))
+    sources = b"".join(p.read_bytes() for p in (Path(__file__), *sorted(package.glob("*.py"))))
     root = Path(numba.config.CACHE_DIR or user_cache_path("spikescape"))
     folder = root / f"{package.name}-{hashlib.sha256(sources).hexdigest()[:16]}"
     try:

@@ -123,7 +123,7 @@ def _balanced_sweep(
 
 
 def _parts(state: Floats) -> int:
-    """Into how many to cut the work, for threads. Results must not depend on their number."""
+    """How many pieces to share out. By size alone, so any number of threads rounds alike."""
     return max(2 * (state.shape[1] // WORTH_THREADS), 1)
 
 
