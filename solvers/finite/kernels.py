@@ -14,7 +14,7 @@ from numba import uint64
 from numpy.typing import NDArray
 
 from spikescape.solvers.finite.layout import Indices, Layout
-from spikescape.solvers.jit import kernel
+from spikescape.solvers.jit import kernel, stack_array
 from spikescape.solvers.model import Floats
 
 Entries = NDArray[np.floating[Any]]
@@ -97,26 +97,32 @@ def _both_products(
     by_head: Floats,
     by_tail: Floats,
 ) -> None:
-    """Tv and Tᵀu. Four rows go together, to share each load of v and each store."""
+    """Tv and Tᵀu. Eight rows go together: they share each load of v, and keep the memory busy."""
     by_head[:] = by_tail[:] = 0.0
-    grouped, edge = len(u) - len(u) % 4, uint64(left)
-    for row in range(0, grouped, 4):
-        o0, o1, o2, o3 = offsets[row : row + 4]
-        u0, u1, u2, u3 = u[row : row + 4]
-        d0 = d1 = d2 = d3 = 0.0
-        for c in range(uint64(max(starts[row + 3] - left, 0)), uint64(len(v))):
-            t0, t1 = entries[uint64(o0) + edge + c], entries[uint64(o1) + edge + c]
-            t2, t3 = entries[uint64(o2) + edge + c], entries[uint64(o3) + edge + c]
-            d0 += t0 * v[c]
-            d1 += t1 * v[c]
-            d2 += t2 * v[c]
-            d3 += t3 * v[c]
-            by_tail[c] += t0 * u0 + t1 * u1 + t2 * u2 + t3 * u3
-        by_head[row], by_head[row + 1], by_head[row + 2], by_head[row + 3] = d0, d1, d2, d3
-    for row in range(len(u)):  # what is left: where a row starts before the last of its four
+    grouped, dots = len(u) - len(u) % 8, stack_array(1, 8)
+    for row in range(0, grouped, 8):
+        at, weights = _eight(offsets[row:]), _eight(u[row:])
+        for r in range(8):
+            dots[0, r] = 0.0
+        for c in range(uint64(max(starts[row + 7] - left, 0)), uint64(len(v))):
+            total = by_tail[c]
+            for r in range(8):
+                entry = entries[uint64(at[r] + left) + c]
+                dots[0, r] += entry * v[c]
+                total += entry * weights[r]
+            by_tail[c] = total
+        for r in range(8):
+            by_head[row + r] = dots[0, r]
+    for row in range(len(u)):  # what is left: where a row starts before the last of its eight
         start = max(starts[row] - left, 0)
-        end = max(starts[row | 3] - left, 0) if row < grouped else len(v)
+        end = max(starts[row | 7] - left, 0) if row < grouped else len(v)
         by_head[row] += _dot_and_add(entries, offsets[row] + left, start, v[:end], u[row], by_tail)
+
+
+@kernel(forceinline=True)
+def _eight(a: NDArray[Any]) -> tuple[Any, ...]:
+    """The first entries, as values that a loop can keep in registers."""
+    return a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]
 
 
 @kernel(forceinline=True)
