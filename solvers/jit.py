@@ -1,28 +1,18 @@
-"""numba kernels, cached in the user's cache folder.
-
-numba notices only edits to a kernel's own file, so each package's cache is filed under a hash of
-all its sources and of this file.
+"""numba kernels, compiled on their first call and then cached.
 
 A kernel cannot allocate: it gets its room from the caller, or from `stack_array`. It then loads
 without numba's runtime and array library, which take longer to set up than most runs take.
 """
 
-import atexit
-import functools
-import hashlib
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import cgutils, event
-from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
-from platformdirs import user_cache_path
 
+from spikescape.solvers.kernel_cache import KernelCache
 from spikescape.solvers.model import Floats
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,24 +28,10 @@ def kernel(*, cache: bool = True, **options: Any) -> Callable[[Function], Functi
         defaults = {"nogil": True, "error_model": "numpy", "fastmath": REORDER, "_nrt": False}
         dispatcher = numba.njit(**defaults | options)(function)
         if cache:
-            dispatcher._cache = _KernelCache(function)
+            dispatcher._cache = KernelCache(function)
         return cast(Function, dispatcher)
 
     return compiled
-
-
-class _KernelCache(FunctionCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        theirs = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
-        try:
-            super().__init__(function)
-        finally:
-            numba.config.CACHE_DIR = theirs
-
-    def load_overload(self, signature: object, context: object) -> Any:
-        # numba would first import its whole compiler, and SciPy, which compiled code does without.
-        return self._load_overload(signature, context)
 
 
 def _stack_array(_typing: object, rows: Any, columns: Any) -> Any:
@@ -93,17 +69,3 @@ def announce_compilation(announce: Callable[[str], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
-
-
-@functools.cache
-def _cache_folder(package: Path) -> str:
-    sources = b"".join(p.read_bytes() for p in (Path(__file__), *sorted(package.glob("*.py"))))
-    root = Path(numba.config.CACHE_DIR or user_cache_path("spikescape"))
-    folder = root / f"{package.name}-{hashlib.sha256(sources).hexdigest()[:16]}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:  # compute nodes often mount the home folder read-only
-        folder = Path(tempfile.mkdtemp(prefix="spikescape-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return str(folder)
