@@ -83,4 +83,4 @@ def _tiles(first_columns: Indices, run_columns: Indices) -> Indices:
 def _cut(edges: Indices, most: int) -> list[tuple[int, int]]:
     """Group the intervals between rising `edges` into even ranges of about `most` or less."""
     targets = np.linspace(0, edges[-1], -(-edges[-1] // most) + 1)
-    return list(pairwise(sorted(set(np.searchsorted(edges, targets).tolist()))))
+    return list(pairwise(np.unique(np.searchsorted(edges, targets)).tolist()))

@@ -103,7 +103,7 @@ class Curves:
         t = np.sort(np.concatenate(grids))
         t = t[t <= t_final]
         distinct = np.append(np.diff(t) > 1e-12 * t[1:], True)
-        return np.array(sorted({*t[distinct], *self.waiting_times[self.waiting_times < t_final]}))
+        return np.union1d(t[distinct], self.waiting_times[self.waiting_times < t_final])
 
     def crossing(self, panel: int, level: float) -> float | None:
         """The first time in this panel at which m equals `level`, if there is one."""

@@ -119,12 +119,18 @@ def correlation_sweep(state: Floats, terms: Floats, panel: Panel) -> None:
             spread(source, dq, at, panel.response, at + S, n)
 
 
-@kernel()
-def integrals(state: Floats, terms: Floats, derivative: Floats, sums: Floats) -> None:
-    """Fill three rows: Σ_k Q′(C)R over the times; μ by its integral formula; and the imbalance.
+def integrals(state: Floats, terms: Floats, derivative: Floats) -> Floats:
+    """Three rows: Σ_k Q′(C)R over the times; μ by its integral formula; and the imbalance.
 
     The imbalance is the residual of the diagonal of L C = Q′(C) Rᵀ.
     """
+    sums = np.empty((3, S))
+    _fill_integrals(sums, state, terms, derivative)
+    return sums
+
+
+@kernel()
+def _fill_integrals(sums: Floats, state: Floats, terms: Floats, derivative: Floats) -> None:
     n = state.shape[1] - S
     for i in range(S):
         c, r, dq, d2q = state[i], state[S + i], terms[DQ, i], terms[D2Q, i]

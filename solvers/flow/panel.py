@@ -84,9 +84,7 @@ def _balanced_sweep(
     """Linearise at `state`, which gains its rows of R, and return the map to iterate."""
 
     def imbalance(x: Floats, terms: Floats) -> Floats:
-        sums = np.empty((3, STAGES))
-        integrals(x, terms, panel.derivative, sums)
-        row: Floats = sums[2]
+        row: Floats = integrals(x, terms, panel.derivative)[2]
         return row
 
     def norm_error(x: Floats) -> Floats:

@@ -147,8 +147,7 @@ class Stepper:
             t = np.concatenate([np.zeros(STAGES), curves.times(NODES[1:]), self.t + h * NODES[1:]])
             m, tilted_rows = tilted_panel(self.model, self._tilted_response, state, terms, panel, t)
             state[C_ROWS, SIGNAL] = state[R_ROWS, SIGNAL] = m
-        noise, mu, _ = sums = np.empty((3, STAGES))
-        integrals(state, terms, panel.derivative, sums)
+        noise, mu, _ = integrals(state, terms, panel.derivative)
         values = np.vstack([curves.last_values, self._observe(state, mu, noise)])
         return Candidate(end, state, state[C_ROWS] - straight, values, tilted_rows)
 
